@@ -1,0 +1,1 @@
+"""Say and prove: the notation, the kernel, the prover and the library of claims."""

@@ -1,0 +1,5 @@
+"""Check reinforcement-learning mathematics: prove each step, or refute it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
