@@ -42,3 +42,6 @@ from .policy import sample_visitation as sample_visitation
 from .policy import td_actor_critic as td_actor_critic
 from .policy import trpo as trpo
 from .policy import trpo_penalty as trpo_penalty
+from . import models as models
+from .planning import stationary_distribution as stationary_distribution
+from .planning import visitation as visitation

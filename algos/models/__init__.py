@@ -1,0 +1,41 @@
+"""Built-in models. ``make(name)`` builds one by name; each is also a function with options."""
+
+from collections.abc import Callable
+from difflib import get_close_matches
+from typing import Any
+
+from numeric.mdp import MDP, ModelError
+
+from .examples import garnet, one_step, random_walk, three_state
+from .grids import Grid, cliff, maze
+
+BUILT_IN: dict[str, Callable[..., MDP]] = {
+    "three-state": three_state,
+    "maze": maze,
+    "cliff": cliff,
+    "random-walk": random_walk,
+    "one-step": one_step,
+    "garnet": garnet,
+}
+
+__all__ = [
+    "BUILT_IN",
+    "Grid",
+    "cliff",
+    "garnet",
+    "make",
+    "maze",
+    "one_step",
+    "random_walk",
+    "three_state",
+]
+
+
+def make(name: str, gamma: float | None = None, **options: Any) -> MDP:
+    """Build the model called ``name``, with its own discount unless ``gamma`` is given."""
+    if name not in BUILT_IN:
+        nearest = get_close_matches(name, BUILT_IN) or BUILT_IN
+        raise ModelError(f"there is no built-in model {name!r}; try {', '.join(nearest)}")
+    if gamma is not None:
+        options["gamma"] = gamma
+    return BUILT_IN[name](**options)
