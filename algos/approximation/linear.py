@@ -1,0 +1,135 @@
+"""Approximators that are linear in their parameters: features, and the table as a special case."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from algos.approximation.parameters import flat_copy
+from algos.approximation.protocol import Array, Linearisation
+from algos.training import SettingError, whole_number
+
+
+class Active(NamedTuple):
+    """Binary features, given as the (batch, k) positions of the ones."""
+
+    positions: Array
+
+
+class Features(Protocol):
+    """Maps a batch of inputs to a (batch, size) matrix, or to its ``Active`` positions."""
+
+    @property
+    def size(self) -> int: ...
+
+    def __call__(self, inputs: Any, /) -> Array | Active: ...
+
+
+@dataclass(frozen=True)
+class FeatureMap:
+    """Features from any function of a batch; the inputs themselves by default."""
+
+    size: int
+    function: Callable[[Any], Any] = np.asarray
+
+    def __call__(self, inputs: Any) -> Array:
+        features = np.asarray(self.function(inputs), dtype=float)
+        if features.size != len(inputs) * self.size:
+            raise SettingError(
+                f"expected {self.size} features for each of {len(inputs)} inputs, "
+                f"got an array of shape {features.shape}"
+            )
+        return features.reshape(len(inputs), self.size)
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """One feature for each state number."""
+
+    size: int
+
+    def __call__(self, inputs: Any) -> Active:
+        return Active(np.asarray(inputs, dtype=np.intp).reshape(len(inputs), 1))
+
+
+class _DensePass:
+    def __init__(self, features: Array, weights: Array) -> None:
+        self._features = features
+        self.values = features @ weights
+
+    def jvp(self, direction: Array) -> Array:
+        return self._features @ direction.reshape(self._features.shape[1], -1)
+
+    def vjp(self, weights: Array) -> Array:
+        return (self._features.T @ weights).reshape(-1)
+
+
+class _SparsePass:
+    def __init__(self, positions: Array, weights: Array) -> None:
+        self._positions = positions
+        self._shape = weights.shape
+        self.values = weights[positions].sum(axis=1)
+
+    def jvp(self, direction: Array) -> Array:
+        return direction.reshape(self._shape)[self._positions].sum(axis=1)
+
+    def vjp(self, weights: Array) -> Array:
+        gradient = np.zeros(self._shape)
+        np.add.at(gradient, self._positions, weights[:, None, :])
+        return gradient.reshape(-1)
+
+
+class Linear:
+    """x(s)ᵀw, with one column of ``weights`` for each output.
+
+    ``features`` is a ``Features`` object; a number, to use inputs of that length as they are;
+    or a (states, size) matrix whose rows are the features of the numbered states.
+    """
+
+    def __init__(self, features: Any, outputs: int = 1, parameters: Any = None) -> None:
+        self.features = _as_features(features)
+        self.outputs = whole_number("outputs", outputs)
+        self.parameters = flat_copy(parameters, self.features.size * self.outputs)
+
+    @property
+    def weights(self) -> Array:
+        """The parameters, viewed as a (features, outputs) matrix."""
+        return self.parameters.reshape(-1, self.outputs)
+
+    def __call__(self, inputs: Any) -> Array:
+        return self.linearise(inputs).values
+
+    def linearise(self, inputs: Any) -> Linearisation:
+        features = self.features(inputs)
+        if isinstance(features, Active):
+            return _SparsePass(features.positions, self.weights)
+        return _DensePass(features, self.weights)
+
+    def with_parameters(self, parameters: Any) -> "Linear":
+        return Linear(self.features, self.outputs, parameters)
+
+
+class Table(Linear):
+    """One parameter for each state number and output; ``weights`` is the table."""
+
+    def __init__(self, states: int, outputs: int = 1, parameters: Any = None) -> None:
+        super().__init__(OneHot(whole_number("states", states)), outputs, parameters)
+
+    def with_parameters(self, parameters: Any) -> "Table":
+        return Table(self.features.size, self.outputs, parameters)
+
+
+def _as_features(features: Any) -> Features:
+    if isinstance(features, int | np.integer):
+        return FeatureMap(whole_number("features", features))
+    if callable(features):
+        if not hasattr(features, "size"):
+            raise SettingError("a feature function needs its length: FeatureMap(size, function)")
+        return features
+    matrix = np.array(features, dtype=float)
+    if matrix.ndim != 2 or not np.isfinite(matrix).all():
+        raise SettingError(
+            f"a feature matrix must be finite, of shape (states, features); got {matrix.shape}"
+        )
+    return FeatureMap(matrix.shape[1], matrix.__getitem__)

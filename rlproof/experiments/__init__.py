@@ -1,0 +1,7 @@
+"""The library's claims that are checked by seeded experiments against exact answers."""
+
+from rlproof.experiments.experiment import Curve, Experiment, Outcome
+
+EXPERIMENTS: tuple[Experiment, ...] = ()
+
+__all__ = ["EXPERIMENTS", "Curve", "Experiment", "Outcome"]
