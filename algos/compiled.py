@@ -1,0 +1,32 @@
+"""Compile inner loops with Numba, cached on disk wherever that is possible."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+
+
+class _OptionalCache(FunctionCache):
+    """A cache whose failures, such as a full disk, cost a compilation and nothing more."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        with suppress(OSError):
+            return super().load_overload(*arguments)
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(*arguments)
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile ``function`` on its first call. Division by zero follows NumPy's rules.
+
+    Numba notices edits to the function's own file only: after editing something that it calls
+    from another file, delete the ``__pycache__`` folder.
+    """
+    dispatcher = numba.njit(error_model="numpy", nogil=True)(function)
+    with suppress(RuntimeError):  # Numba found no folder that it can write to
+        dispatcher._cache = _OptionalCache(function)
+    return dispatcher
