@@ -202,7 +202,7 @@ class Definition:
         """Which set stands for each of the definition's own, given its arguments' sorts."""
         pairs = zip(self.parameters, sorts, strict=False)
         found = [x for p, s in pairs for x in zip(sets_in(p.sort), sets_in(s), strict=False)]
-        return {own: given for own, given in reversed(found)}
+        return dict(reversed(found))
 
     def signature(self, sorts: tuple[Sort, ...]) -> Signature:
         sets = self.sets(sorts)
