@@ -10,11 +10,32 @@ from typing import Any
 
 from sympy import oo
 
-from .notation import Eq, Family, Grad, Lambda, Max, Mean, RelativeEntropy, Sum, Sup, define, log
+from .notation import (
+    Eq,
+    Exists,
+    Family,
+    ForAll,
+    Grad,
+    Implies,
+    Index,
+    Inverse,
+    Lambda,
+    Max,
+    Mean,
+    Ne,
+    RelativeEntropy,
+    Sum,
+    Sup,
+    define,
+    log,
+)
+from .sorts import PROP, REAL, TIME
 from .symbols import (
     E,
+    H,
     Outcomes,
     P,
+    Parameters,
     Pr,
     a,
     action,
@@ -113,3 +134,115 @@ F = define(
     [i, j],
     Mean(psi(s, a, i) * psi(s, a, j), (s, d[pi_theta](s)), (a, pi_theta(a | s))),
 )
+g = define("g", "g_{#i}", [], [i], Grad(J[pi_theta], theta(i)), inline=True)
+
+r_max = define("r_max", r"\|r\|_\infty", [], [], Max(abs(r(s, a, s1)), s, a, s1))[()]
+A_max = define("A_max", r"\|A^{#pi}\|_\infty", [pi], [], Max(abs(A[pi](s, a)), s, a))
+A_bar_max = define(
+    "A_bar_max",
+    r"\|\bar{A}^{#pi}_{#pi_new}\|_\infty",
+    [pi, pi_new],
+    [],
+    Max(abs(A_bar[pi, pi_new](s)), s),
+)
+
+# The undiscounted problem over H steps.
+_h = Index("h", TIME)
+J_H = define("J_H", "J_{#H}(#pi)", [pi], [], E[pi](Sum(reward(_h), (_h, 0, H - 1))))
+d_H = define(
+    "d_H", "d^{#H}_{#pi}(#s)", [pi], [s], Sum(Pr[pi](Eq(state(_h), s)), (_h, 0, H - 1)) / H
+)
+
+_u, _w = Family("u", Parameters), Family("w", Parameters)
+_M = Family("M", Parameters, Parameters)
+dot = define("dot", r"{#u}^\top #w", [], [_u, _w], Sum(_u(i) * _w(i), i), inline=True)
+quadratic = define(
+    "quadratic", r"{#u}^\top #M #u", [], [_M, _u], Sum(_u(i) * _M(i, j) * _u(j), i, j), inline=True
+)
+curvature = define(
+    "curvature",
+    r"{#u}^\top {#M}^{-1} #u",
+    [],
+    [_M, _u],
+    Sum(_u(i) * Inverse(_M)(i, j) * _u(j), i, j),
+)
+
+
+def on_policy(body: Any) -> Term:
+    """The mean over s ~ d and a ~ π, for the smooth policy π_θ."""
+    return Mean(body, (s, d[pi_theta](s)), (a, pi_theta(a | s)))
+
+
+# Limits, by ε and δ. Each takes its running variable, as `Sum` does.
+_sequence, _limit = Family("x", TIME), Family("c")
+_epsilon = Family("epsilon", kind="positive", latex=r"\varepsilon")
+_delta = Family("delta", kind="positive", latex=r"\delta")
+_N, _C, _step = Family("N", values=TIME), Family("C"), Family("h")
+_f, _bound = Family("f", REAL), Family("g", REAL)
+_f_of_vector, _bound_of_vector = Family("f", _u.sort), Family("g", _u.sort)
+_holds = Family("holds", REAL, values=PROP)
+
+
+def _near_zero(point: Term, statement: Term) -> Term:
+    close = dot(point, point) <= _delta if point is _u else Ne(point, 0) & (abs(point) <= _delta)
+    return Exists(_delta, ForAll(point, Implies(close, statement)))
+
+
+_TENDS = define(
+    "tends_to",
+    r"#x \to #c",
+    [],
+    [_sequence, _limit],
+    ForAll(
+        _epsilon, Exists(_N, ForAll(t, Implies(t >= _N, abs(_sequence(t) - _limit) <= _epsilon)))
+    ),
+)
+_BIG_O = define(
+    "big_o",
+    "#f = O(#g)",
+    [],
+    [_f, _bound],
+    Exists(_C, _near_zero(_step, abs(_f(_step)) <= _C * abs(_bound(_step)))),
+)
+_BIG_O_OF_VECTOR = define(
+    "big_o_of_vector",
+    "#f = O(#g)",
+    [],
+    [_f_of_vector, _bound_of_vector],
+    Exists(_C, _near_zero(_u, abs(_f_of_vector(_u)) <= _C * abs(_bound_of_vector(_u)))),
+)
+_LITTLE_O_OF_VECTOR = define(
+    "little_o_of_vector",
+    "#f = o(#g)",
+    [],
+    [_f_of_vector, _bound_of_vector],
+    ForAll(_epsilon, _near_zero(_u, abs(_f_of_vector(_u)) <= _epsilon * abs(_bound_of_vector(_u)))),
+)
+_FOR_SMALL = define(
+    "for_small",
+    r"#holds \text{ for all small enough steps}",
+    [],
+    [_holds],
+    Exists(_delta, ForAll(_step, Implies((_step > 0) & (_step <= _delta), _holds(_step)))),
+)
+
+
+def Tends(sequence: Any, time: Term, limit: Any) -> Term:
+    """`Tends(x(t), t, c)`: x(t) → c as t → ∞."""
+    return _TENDS(Lambda(time, sequence), limit)
+
+
+def BigO(error: Any, bound: Any, step: Term) -> Term:
+    """error = O(bound) as the step, a number or a vector, tends to 0."""
+    order = _BIG_O if step.sort == REAL else _BIG_O_OF_VECTOR
+    return order(Lambda(step, error), Lambda(step, bound))
+
+
+def LittleO(error: Any, bound: Any, step: Term) -> Term:
+    """error = o(bound) as the step, a vector, tends to 0."""
+    return _LITTLE_O_OF_VECTOR(Lambda(step, error), Lambda(step, bound))
+
+
+def ForSmall(step: Term, statement: Term) -> Term:
+    """The statement holds for all small enough positive values of the step."""
+    return _FOR_SMALL(Lambda(step, statement))
