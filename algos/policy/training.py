@@ -1,0 +1,188 @@
+"""The loop that every method which learns from samples runs: collect a batch, then update."""
+
+import math
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+from gymnasium import Space, spaces
+from gymnasium.vector import VectorEnv
+from threadpoolctl import threadpool_limits
+
+from algos.approximation import Array, Network
+from algos.environments import Environment, MDPEnv, as_task
+from algos.policy.critics import Critic, make_critic
+from algos.policy.forms import make_policy
+from algos.policy.results import PolicyProgress, PolicyResult
+from algos.policy.returns import gae
+from algos.policy.rollouts import Batch, Rollouts, SingleRollouts, VectorRollouts
+from algos.training import UNIT, Interrupted, Interval, SettingError, asks_to_stop, whole_number
+
+DEFAULT_STEPS, DEFAULT_GAMMA = 100_000, 0.99
+ANY_NUMBER = Interval(-math.inf, open_low=True)
+
+Source = Environment | VectorEnv
+
+
+class RunOptions(TypedDict, total=False):
+    """What every trainer takes, exact or sampled.
+
+    steps: the most steps of the environment (100,000), or the most exact updates (1,000).
+    seed: the same seed gives the same result (0).
+    gamma: the discount; by default the model's own, or else 0.99.
+    horizon: truncates episodes. An exact method maximises the return of that many steps.
+    policy: "tabular", "linear", "network", a table of logits, an approximator, a PyTorch module, or
+        a Policy to go on from. It is copied. By default, a table for discrete observations.
+    parameters: the initial θ.
+    normalise_observations: standardise vectors by their running mean and deviation. By default,
+        only for a policy or critic that is given by name.
+    target_return: stop once the last 20 episodes average this, or once the exact J reaches it.
+    callback: called with a PolicyProgress after each update; returning True stops the run.
+    """
+
+    steps: int | None
+    seed: int | None
+    gamma: float | None
+    horizon: int | None
+    policy: Any
+    parameters: Any
+    normalise_observations: bool | None
+    target_return: float | None
+    callback: Callable[[PolicyProgress], object] | None
+
+
+class Update(NamedTuple):
+    """What one update reports to the callback."""
+
+    gradient: Array
+    kl: float | None = None
+
+
+class Trainer:
+    """The options that exact and sampled training share, checked, with the policy to train."""
+
+    def __init__(self, options: RunOptions, default_steps: int) -> None:
+        for name in options.keys() - RunOptions.__annotations__.keys():
+            raise TypeError(f"got an unexpected keyword argument {name!r}")
+        self.options = options
+        steps, seed = options.get("steps"), options.get("seed", 0)
+        target = options.get("target_return")
+        self.limit = default_steps if steps is None else whole_number("steps", steps, least=0)
+        self.target = None if target is None else ANY_NUMBER.check("target_return", target)
+        self.rng = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
+
+    def _make_policy(
+        self, observations: Space, actions: Space, available: Array | None, default_form: Any = None
+    ) -> None:
+        form = self.options.get("policy")
+        self.policy = make_policy(
+            default_form if form is None else form,
+            observations,
+            actions,
+            available=None if available is None or available.all() else available,
+            parameters=self.options.get("parameters"),
+            normalise_observations=self.options.get("normalise_observations"),
+            rng=self.rng,
+        )
+
+    def _stops(self, steps: int, returns: list[float], update: Update) -> bool:
+        callback: Any = self.options.get("callback")
+        return callback is not None and asks_to_stop(
+            callback, PolicyProgress(steps, returns, self.policy.parameters, self.policy, *update)
+        )
+
+
+class SampledTrainer(Trainer):
+    def __init__(self, source: Source, options: RunOptions) -> None:
+        super().__init__(options, DEFAULT_STEPS)
+        self.critic: Critic | None = None
+        self._cleanup = ExitStack()
+        gamma, horizon = options.get("gamma"), options.get("horizon")
+        self.rollouts: Rollouts
+        if isinstance(source, VectorEnv):
+            if horizon is not None:
+                raise SettingError(
+                    "horizon cannot truncate a vector environment: make it with max_episode_steps"
+                )
+            first = getattr(source.unwrapped, "envs", [source])[0].unwrapped
+            own = getattr(first, "gamma", DEFAULT_GAMMA)
+            self.gamma = UNIT.check("gamma", own if gamma is None else gamma)
+            self._prepare(source.single_observation_space, source.single_action_space, first)
+            self.rollouts = VectorRollouts(source, self.policy, self.rng, self.target)
+        else:
+            task = as_task(source, gamma, horizon, default_gamma=DEFAULT_GAMMA)
+            if isinstance(source, str):
+                self._cleanup.callback(task.env.close)
+            self.gamma = task.gamma
+            self._prepare(task.env.observation_space, task.env.action_space, task.env.unwrapped)
+            self.rollouts = SingleRollouts(task.env, self.policy, self.rng, self.target)
+        self.is_continuous = isinstance(self.policy.action_space, spaces.Box)
+
+    def _prepare(self, observations: Space, actions: Space, inner: Any) -> None:
+        shows_states = isinstance(inner, MDPEnv) and observations == inner.observation_space
+        self._make_policy(observations, actions, inner.mdp.available if shows_states else None)
+
+    def add_critic(self, form: Any, step_size: float | None, *, of_actions: bool = False) -> Critic:
+        self.critic = make_critic(
+            form,
+            self.policy,
+            self.rng,
+            of_actions=of_actions,
+            step_size=step_size,
+            normalise_observations=self.options.get("normalise_observations"),
+        )
+        return self.critic
+
+    def weights(self, batch: Batch, discount_states: bool) -> Array:
+        """γ^t, as the policy gradient theorem weighs step t of an episode, or else 1."""
+        return self.gamma**batch.times if discount_states else np.ones(len(batch))
+
+    def advantages(self, batch: Batch, lam: float, epochs: int = 1) -> Array:
+        """GAE from the critic as it is; the critic is then fitted to the λ-returns."""
+        assert self.critic is not None
+        values = self.critic.values(batch.records)
+        next_values = self.critic.values(batch.next_records)
+        advantages = gae(
+            batch.rewards, values, next_values, batch.terminated, batch.truncated, self.gamma, lam
+        )
+        self.critic.fit(batch.records, values + advantages, self.rng, epochs=epochs)
+        return advantages
+
+    def train(
+        self, update: Callable[[Batch], Update], batch_steps: int, *, whole_episodes: bool = False
+    ) -> PolicyResult:
+        batch_steps, rollouts = whole_number("batch_steps", batch_steps), self.rollouts
+        with self._cleanup:
+            if isinstance(self.policy.approximator, Network):
+                # Its products are too small to share, and threads would change their rounding.
+                self._cleanup.enter_context(threadpool_limits(1, user_api="blas"))
+            try:
+                while (left := self.limit - rollouts.steps) > 0:
+                    # A few steps left over would make a full-sized update out of noise.
+                    size = left if left < 1.5 * batch_steps else batch_steps
+                    batch = rollouts.collect(size, self.limit, whole_episodes)
+                    if batch is None or rollouts.reached:
+                        break
+                    for learner in filter(None, (self.policy, self.critic)):
+                        learner.inputs.adapt(batch.records)
+                    if self._stops(rollouts.steps, rollouts.returns, update(batch)):
+                        break
+            except KeyboardInterrupt:
+                raise Interrupted(self._result()) from None
+        return self._result()
+
+    def _result(self) -> PolicyResult:
+        rollouts = self.rollouts
+        returns = np.array(rollouts.returns, dtype=float)
+        return PolicyResult(
+            self.policy, returns, rollouts.steps, rollouts.reached, False, self.critic
+        )
+
+
+def standardised(advantages: Array) -> Array:
+    """Zero mean and unit variance; all zero if the advantages differ by rounding alone."""
+    spread = advantages.std()
+    if spread <= 1e-12 * np.abs(advantages).max():
+        return np.zeros_like(advantages)
+    return (advantages - advantages.mean()) / spread
