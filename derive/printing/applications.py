@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..sorts import PROP, Variable
-from ..terms import Definition, Term, head_of
+from ..sorts import PROP, Variable, domain_of
+from ..terms import Definition, Term, fresh_copies, head_of, var
 from .boxes import (
     BREAK,
     Box,
@@ -19,6 +19,7 @@ from .boxes import (
     Styled,
     Symbol,
     Words,
+    edge,
     items_of,
     joined,
     row,
@@ -33,6 +34,7 @@ from .templates import parse
 if TYPE_CHECKING:
     from .printer import Printer
 
+RUNNING = "@"
 _COMMA = SYMBOLS[","]
 
 
@@ -78,7 +80,11 @@ def prints_as(printer: Printer, term: Term, name: str) -> bool:
 
 
 def template(definition: Definition) -> Box:
-    return parse(definition.latex, tuple(p.name for p in definition.parameters))
+    return parse(definition.latex, (*(p.name for p in definition.parameters), RUNNING))
+
+
+def slots_of(box: Box) -> list[str]:
+    return [part.name for part in walk(box) if isinstance(part, Slot)]
 
 
 def outline(definition: Definition) -> str:
@@ -88,36 +94,68 @@ def outline(definition: Definition) -> str:
 
 def head(definition: Definition) -> tuple[str, int]:
     """The name and the number of arguments of the variable that a definition looks like."""
-    *name, last = items_of(template(definition)) or (Row(()),)
+    shape = template(definition)
+    last = edge(shape, -1)
     if isinstance(last, Fence):
-        return plain(row(*name)), sum(isinstance(box, Slot) for box in walk(last))
-    return outline(definition), 0
+        return plain(row(*items_of(shape)[:-1])), len(slots_of(last))
+    return plain(without(shape, slots_of(shape)) or shape), len(slots_of(shape))
 
 
-def defined(printer: Printer, term: Term, without: int = 0) -> Printed:
-    """A definition by its template, less the brackets that hold its last `without` arguments.
+def without(shape: Box, names: Sequence[str]) -> Box | None:
+    """A template less the slots of these names, if they fill its last brackets or a subscript."""
+
+    def only_names(box: Box) -> bool:
+        parts = (
+            x for x in items_of(box) if not _separates(x) and getattr(x, "role", "") != "space"
+        )
+        return all(isinstance(x, Slot) and x.name in names for x in parts)
+
+    items = list(items_of(shape))
+    if len(items) > 1 and isinstance(items[-1], Fence) and only_names(items[-1].body):
+        items.pop()
+    if items and isinstance(first := items[0], Script) and first.below and only_names(first.below):
+        items[0] = replace(first, below=None)
+    return row(*items) if set(names).isdisjoint(slots_of(row(*items))) else None
+
+
+def defined(printer: Printer, term: Term, shape: Box | None = None) -> Printed:
+    """A definition by its template, or by the part of it given as `shape`.
 
     An argument with no slot is shown unless it is the variable that the definition names.
     """
     definition: Definition = term.data
-    shape = template(definition)
-    shape = row(*items_of(shape)[:-1]) if without else shape
-    slots = {box.name for box in walk(template(definition)) if isinstance(box, Slot)}
-    values: dict[str, Printed] = {}
+    shape, slots = shape or template(definition), slots_of(template(definition))
+    shown: dict[str, Term] = {}
     extras: list[Box] = []
     for parameter, argument in zip(definition.parameters, term.args, strict=True):
         name = own_name(parameter.latex or parameter.name)
-        if parameter.name in slots and parameter.name not in values:
-            values[parameter.name] = printer.print(argument)
+        if parameter.name in slots and parameter.name not in shown:
+            shown[parameter.name] = argument
         elif not prints_as(printer, argument, plain(name)):
             extras.append(row(name, ASSIGN, printer.argument(argument)))
-    if definition in printer.definitions.get(outline(definition), [])[1:]:
-        place = printer.definitions[outline(definition)].index(definition) + 1
-        extras.append(Words(f"definition {place}"))
+    alike = printer.definitions.get(outline(definition), [])
+    if definition in alike[1:]:
+        extras.append(Words(f"definition {alike.index(definition) + 1}"))
     form = judged(shape)
-    form = replace(form, level=Level.RELATION) if term.sort == PROP else form
-    filled = replace(form, box=_fill(shape, values, False))
+    form = replace(form, level=Level.CONNECTIVE) if term.sort == PROP else form
+    whole = term.sort == PROP  # A statement's ends set off its sides; a factor's do not.
+    filled = replace(form, box=_fill(shape, _values(printer, shown, RUNNING in slots), whole))
     return _annotated(filled, joined(extras, _COMMA, BREAK)) if extras else filled
+
+
+def _values(printer: Printer, shown: Mapping[str, Term], running: bool) -> dict[str, Printed]:
+    """What goes in each slot. With `#@`, families are applied to one variable, which it names."""
+    first = next((x for x in shown.values() if x.op == "lam"), None) if running else None
+    if first is None:
+        return {RUNNING: Printed(Words("#@"))} | {n: printer.print(x) for n, x in shown.items()}
+    bound = fresh_copies(first.data, frozenset().union(*(x.free for x in shown.values())))
+    with printer.binding(bound) as names:
+        return {RUNNING: Printed(names)} | {
+            name: printer.print(
+                x(*map(var, bound)) if domain_of(x.sort) == domain_of(first.sort) else x
+            )
+            for name, x in shown.items()
+        }
 
 
 def _annotated(printed: Printed, extras: Box) -> Printed:
@@ -137,7 +175,13 @@ def _fill(box: Box, values: Mapping[str, Printed], delimited: bool = True) -> Bo
             solid = [n for n, item in enumerate(items) if getattr(item, "role", "") != "space"]
             stops = [delimited, *(_separates(items[n]) for n in solid), delimited]
             alone = {n: stops[k] and stops[k + 2] for k, n in enumerate(solid)}
-            return Row(tuple(_fill(x, values, alone.get(n, False)) for n, x in enumerate(items)))
+            filled: list[Box] = []
+            for n, item in enumerate(items):
+                loose = isinstance(item, Words) or getattr(item, "role", "") in ("sign", "relation")
+                filled += [BREAK] * (loose and n > 0)
+                filled.append(_fill(item, values, alone.get(n, False)))
+                filled += [BREAK] * (getattr(item, "role", "") == "comma")
+            return Row(tuple(filled))
         case Script(Slot(name), None, above, 0) if above:
             return raised(values[name], _fill(above, values)).box
         case Script(base, below, above):
@@ -154,4 +198,6 @@ def _fill(box: Box, values: Mapping[str, Printed], delimited: bool = True) -> Bo
 
 def _separates(box: Box) -> bool:
     box = box.base if isinstance(box, Script) else box
+    if isinstance(box, Words):
+        return box.text != box.text.strip()
     return isinstance(box, Symbol) and (box.role in ("comma", "relation") or box.text in "|‖")

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Role = Literal["letter", "function", "large", "sign", "relation", "comma", "space"]
+Role = Literal["letter", "function", "large", "sign", "relation", "comma", "space", "open", "close"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +18,7 @@ class Symbol:
     latex: str
     text: str
     role: Role = "letter"
+    size: int = 0  # Of a bracket, from 0 to 3.
 
 
 @dataclass(frozen=True, slots=True)

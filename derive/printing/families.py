@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from ..sorts import Variable
 from ..terms import Term, head_of, unfold
 from . import applications
-from .boxes import BREAK, Fence, Slot, items_of, row, walk
+from .boxes import BREAK, row
 from .glyphs import DOT, MINUS, SYMBOLS, fenced
 from .names import key, subscripts
-from .precedence import Level, Printed, added, multiplied, negative, raised
+from .plain import plain
+from .precedence import Level, Printed, added, divided, multiplied, negative, raised
 
 if TYPE_CHECKING:
     from .printer import Printer
@@ -61,7 +62,25 @@ def whole(printer: Printer, body: Term, bound: Bound) -> Printed | None:
     if body.op == "mul" and args[0].free.isdisjoint(bound):
         y = whole(printer, args[1], bound)
         return y and multiplied(printer.print(args[0]), y)
-    return None
+    if body.op in ("mul", "div") and args[1].free.isdisjoint(bound):
+        x, y = whole(printer, args[0], bound), printer.print(args[1])
+        return x and (multiplied(x, y) if body.op == "mul" else divided(x, y))
+    if body.op == "derivative" and _ends_with(args, bound) and len(args) == len(bound) + 2:
+        return printer.derivative(args[0], args[1], ())
+    return _product(printer, args[0], bound) if body.op == "sum" else None
+
+
+def _product(printer: Printer, summand: Term, bound: Bound) -> Printed | None:
+    """A matrix times a vector or another matrix."""
+    inner, entry = summand.data, summand.args[0]
+    if entry.op != "mul" or len(inner) > 1 or len(bound) > 2 or inner[0] in bound:
+        return None
+    left, right = entry.args
+    if bound[0] in right.free or not left.free.isdisjoint(bound[1:]):
+        return None
+    with printer.binding(inner):
+        x, y = whole(printer, left, (bound[0], *inner)), whole(printer, right, (*inner, *bound[1:]))
+    return x and y and multiplied(x, y)
 
 
 def _ends_with(args: tuple[Term, ...], bound: Bound) -> bool:
@@ -74,19 +93,13 @@ def _whole_definition(printer: Printer, body: Term, bound: Bound) -> Printed | N
     definition = body.data
     if not definition.latex:
         return whole(printer, unfold(body), bound)
-    *name, last = items_of(applications.template(definition)) or (DOT,)
     written = len(definition.parameters) - definition.implicit
     names = [p.name for p in definition.parameters[:written]][-len(bound) :]
-    slots = [box.name for box in walk(last) if isinstance(box, Slot)]
-    rest = body.args[written:] + body.args[:written]
-    if (
-        name
-        and isinstance(last, Fence)
-        and sorted(slots) == sorted(names)
-        and _ends_with(rest, bound)
-    ):
-        return applications.defined(printer, body, without=len(bound))
-    return None
+    shape = applications.without(applications.template(definition), names)
+    if shape is None or not _ends_with(body.args[written:] + body.args[:written], bound):
+        return None
+    printed = applications.defined(printer, body, shape)
+    return None if printer.sees((plain(printed.box), False)) else printed
 
 
 def dotted(printer: Printer, body: Term, bound: Bound) -> Printed | None:

@@ -84,7 +84,7 @@ def _parts(box: Box, width: float, measure: Measure, depth: int) -> Iterator[Box
     match box:
         case Break():
             yield depth
-        case _ if size <= width / 3:
+        case _ if size <= width / 4:
             yield box
         case Row(items):
             yield from parts(*items, deeper=BREAK in items)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import count
 
-from ..sorts import TIME, Function, IndexSet, Variable, domain_of, is_index, value_sort
+from ..sorts import TIME, IndexSet, Variable, domain_of, is_index, value_sort
 from ..standing import SMOOTH
 from .boxes import Box, Row, Script, Symbol, Words, edge, primed, row
 from .glyphs import SYMBOLS, fenced
@@ -15,6 +15,7 @@ from .precedence import Level, judged
 from .templates import parse
 
 Key = tuple[str, bool]
+PARAMETERS = IndexSet("K")
 _LETTERS = {"S": "s", "A": "a", "K": "ijlm", "X": "xyz", str(TIME): "tkmuv"}
 _MOST_PRIMES = 3
 
@@ -25,7 +26,7 @@ def subscripts(variable: Variable) -> list[bool]:
     smooth = variable.kind.startswith(SMOOTH)
     places = [sort == TIME or (smooth and n == 0) for n, sort in enumerate(domain)]
     rest = {sort for sort, below in zip(domain, places, strict=True) if not below}
-    return [True] * len(domain) if rest == {IndexSet("K")} and not smooth else places
+    return [True] * len(domain) if rest == {PARAMETERS} and not smooth else places
 
 
 def key(variable: Variable, name: Box) -> Key:
@@ -63,7 +64,7 @@ def _candidates(variable: Variable, bound: bool) -> Iterator[Box]:
     yield name
     if is_index(variable.sort) and plain(name) in letters:
         yield from (SYMBOLS[letter] for letter in letters)
-    if not (bound or isinstance(variable.sort, Function) and variable.name == variable.latex):
+    if not bound:
         yield own_name(variable.name)
     used = name.primes if isinstance(name, Script) else 0
     yield from (primed(name, n) for n in range(1, _MOST_PRIMES + 1 - used))

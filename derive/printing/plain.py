@@ -5,8 +5,9 @@ from __future__ import annotations
 import unicodedata
 from contextlib import suppress
 
-from .boxes import Box, Fence, Guard, Row, Script, Stack, Styled, Symbol, Words, edge
+from .boxes import Box, Fence, Guard, Row, Script, Slot, Stack, Styled, Symbol, Words, edge
 from .glyphs import STYLES, SYMBOLS, fenced
+from .precedence import Level, judged
 
 _RAISED = {"2": "²", "3": "³", "−1": "⁻¹", "*": "*", "⊤": "ᵀ", "+": "⁺"}
 _FONTS = {"mathcal": "SCRIPT", "mathbb": "DOUBLE-STRUCK", "mathbf": "BOLD"}
@@ -39,6 +40,8 @@ def slashed(fraction: Stack) -> tuple[Box, Box, Box]:
 
 def _is_unit(box: Box) -> bool:
     """Whether a box is one name, perhaps with its arguments."""
+    if isinstance(box, Row) and getattr(edge(box, 0), "text", "") == "‖":
+        return judged(box).level == Level.ATOM
     if isinstance(box, Row):
         return len(box.items) == 2 and isinstance(box.items[1], Fence) and _is_name(box.items[0])
     return not isinstance(box, Stack)
@@ -57,6 +60,8 @@ def plain(box: Box, tight: bool = False) -> str:
             return text.strip() if tight and role == "comma" else text
         case Words(text):
             return visible(text)
+        case Slot():
+            return "#"
         case Row(items):
             return "".join(plain(item, tight) for item in items)
         case Fence(left, body, right):

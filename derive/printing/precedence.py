@@ -87,6 +87,10 @@ def multiplied(x: Printed, y: Printed) -> Printed:
     return Printed(Row(items), min(x.level, Level.PRODUCT), y.open)
 
 
+def divided(x: Printed, y: Printed) -> Printed:
+    return Printed(Stack(x.at(Level.SUM), y.at(Level.SUM)), Level.FRACTION)
+
+
 def _is_number(box: Box) -> bool:
     return isinstance(box, Symbol) and box.text[:1].isdecimal() and box.text.isascii()
 

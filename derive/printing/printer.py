@@ -9,7 +9,7 @@ from ..signature import RELATIONS
 from ..sorts import Variable
 from ..terms import Definition, Term, head_of, in_order, subterms, unfold, var
 from . import applications, families, statements
-from .boxes import BREAK, Box, Row, Script, Stack, Styled, Words, joined, row
+from .boxes import BREAK, Box, Row, Script, Styled, Words, joined, row
 from .glyphs import ARGMAX, EXPECTATION, GIVEN, ONE, SYMBOLS, THIN, fenced
 from .names import Key, choose, key, own_name
 from .plain import plain
@@ -17,6 +17,7 @@ from .precedence import (
     Level,
     Printed,
     added,
+    divided,
     multiplied,
     negative,
     number,
@@ -65,7 +66,7 @@ class Printer:
 
     def hypotheses(self, terms: Sequence[Term]) -> list[Box]:
         """One phrase for each hypothesis, or for each run of them that has a name."""
-        return [box for _, box in statements.grouped(self, terms)]
+        return statements.hypotheses(self, terms)
 
     def start(self, *terms: Term) -> None:
         """Begin a formula: its bound indices will avoid the names of these terms' variables."""
@@ -143,7 +144,7 @@ class Printer:
         return multiplied(self.print(x), self.print(y))
 
     def _div(self, term: Term) -> Printed:
-        return Printed(Stack(*map(self.argument, term.args)), Level.FRACTION)
+        return divided(*map(self.print, term.args))
 
     def _pow(self, term: Term) -> Printed:
         return raised(self.print(term.args[0]), self.argument(term.args[1]))
@@ -231,7 +232,10 @@ class Printer:
     _pinv = _matrix_power = _inverse
 
     def _derivative(self, term: Term) -> Printed:
-        function, point, *entry = term.args
+        return self.derivative(term.args[0], term.args[1], term.args[2:])
+
+    def derivative(self, function: Term, point: Term, entry: Sequence[Term]) -> Printed:
+        """One entry of a gradient; with no entry, all of it."""
         at = head_of(point)
         indices = [self.argument(index) for index in entry]
         if at is not None and at not in function.free.union(*(index.free for index in entry)):

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 from ..signature import RELATIONS
 from ..sorts import REAL, ClaimError, IndexSet, Variable, is_index
 from ..standing import SMOOTH, conditions
-from ..terms import Term, alpha, lam
+from ..terms import Term, alpha, lam, lift
 from . import applications, families
-from .boxes import BREAK, Box, Words, joined, row
+from .boxes import BREAK, Box, Words, items_of, joined, row
 from .glyphs import COLON, QUAD, SPACE, SYMBOLS
+from .names import PARAMETERS
 from .precedence import Level, Printed
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ _PHRASES = {
 
 def sentence(printer: Printer, term: Term) -> Box:
     """A whole statement. An outer "for all" follows a plain relation, as in prose."""
-    if term.op == "forall" and sides(term.args[0].args[0]):
+    if term.op == "forall" and sides(term.args[0].args[0]) and not _vectors(printer, term, "eq"):
         with printer.binding(term.args[0].data) as indices:
             return _for_all(printer.print(term.args[0].args[0]).box, indices)
     return printer.print(term).box
@@ -60,6 +61,8 @@ def statement(printer: Printer, term: Term) -> Printed:
     if chain := sides(term):
         items = [x for op, side in chain for x in (BREAK, SIGNS.get(op), printer.argument(side))]
         return Printed(row(*filter(None, items[1:])), Level.RELATION)
+    if vectors := _vectors(printer, *((term.args[0], "ne") if term.op == "not" else (term, "eq"))):
+        return vectors
     if term.op in ("and", "or"):
         return _connective(printer, term)
     if term.op == "not":
@@ -80,6 +83,19 @@ def statement(printer: Printer, term: Term) -> Printed:
     return Printed(row(sign, names, COLON, BREAK, body.box), Level.QUANTIFIER)
 
 
+def _vectors(printer: Printer, term: Term, relation: str) -> Printed | None:
+    """An equation between all entries of two vectors or matrices of parameters, without indices."""
+    if term.op != "forall" or any(v.sort != PARAMETERS for v in term.args[0].data):
+        return None
+    bound, body = term.args[0].data, term.args[0].args[0]
+    if body.op != "eq":
+        return None
+    with printer.binding(bound):
+        x, y = (families.whole(printer, side, bound) for side in body.args)
+    y = printer.print(body.args[1]) if body.args[1] is lift(0) else y
+    return x and y and Printed(row(x.box, BREAK, SIGNS[relation], y.box), Level.RELATION)
+
+
 def _connective(printer: Printer, term: Term) -> Printed:
     if not term.args:
         return Printed(Words("true" if term.op == "and" else "false"))
@@ -91,11 +107,19 @@ def _connective(printer: Printer, term: Term) -> Printed:
     return Printed(joined(boxes, SPACE, BREAK, Words(term.op), SPACE), Level.CONNECTIVE)
 
 
-def grouped(printer: Printer, terms: Sequence[Term]) -> Iterator[tuple[tuple[Term, ...], Box]]:
-    """Hypotheses in runs, each with its phrase."""
+def hypotheses(printer: Printer, terms: Sequence[Term]) -> list[Box]:
+    """A phrase for each run of hypotheses. Distributions share one: "P and π are distributions"."""
+    phrases, distributions = [], []
     for run, kind in _runs(terms):
         printer.start(*run)
-        yield run, _run(printer, run, kind).box if kind else sentence(printer, run[0])
+        printed = _run(printer, run, kind) if kind else Printed(sentence(printer, run[0]))
+        plainly = kind == "distribution" and printed.level == Level.RELATION
+        (distributions if plainly else phrases).append(printed.box)
+    if len(distributions) > 1:
+        *some, last = (items_of(phrase)[0] for phrase in distributions)
+        subject = row(joined(some, SYMBOLS[","], BREAK), Words(" and "), last)
+        distributions = [_said(subject, "are distributions")]
+    return distributions + phrases
 
 
 def _runs(terms: Sequence[Term]) -> Iterator[tuple[tuple[Term, ...], str]]:

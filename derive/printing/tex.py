@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from dataclasses import replace
 from functools import lru_cache
 
 from .boxes import Box, Fence, Guard, Row, Script, Stack, Styled, Symbol, Words, children
@@ -14,7 +15,7 @@ _SIZES = ("", r"\big", r"\Big", r"\bigg")
 _TEXT = {
     **{c: "\\" + c for c in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\`{}"},
     **{"[": "{[}", "]": "{]}", '"': "''", "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``"},
     **{"”": "''", "§": r"\S{}", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}"},
     **{
@@ -25,6 +26,7 @@ _TEXT = {
         "⁄": "/",
         "ᵀ": r"\ensuremath{^\top}",
     },
+    **{c: c + "{}" for c in "-,'"},  # Only when doubled, which TeX would join into one glyph.
     "𝟙": r"\ensuremath{\mathbf{1}}",
 }
 _ACCENTS = dict(
@@ -35,7 +37,7 @@ _ACCENTS = dict(
     )
 )
 _MATH_ACCENTS = {mark: name for name, mark in reversed(STYLES.items()) if mark}
-_CHARACTER = re.compile(r".[\u0300-\u036f\u20d7]+|[^A-Za-z0-9 .,;:()'=+*/!?-]")
+_CHARACTER = re.compile(r".[\u0300-\u036f\u20d7]+|([-,'])(?=\1)|[^A-Za-z0-9 .,;:()'=+*/!?-]")
 
 
 def escape(text: str) -> str:
@@ -85,16 +87,19 @@ def _nests(box: Box) -> bool:
 
 def delimiters(fence: Fence) -> tuple[Symbol, Symbol]:
     """A fence's two sides at a fixed size, so that they may stand on different lines."""
-    size, left, right = _SIZES[height(fence)], fence.left, fence.right
-    if not size and left.latex not in ("|", r"\vert", r"\|"):
-        return left, right
-    opening, closing = (size + "l", size + "r") if size else (r"\mathopen", r"\mathclose")
-    return Symbol(opening + left.latex, left.text), Symbol(closing + right.latex, right.text)
+    size = height(fence)
+    return replace(fence.left, role="open", size=size), replace(
+        fence.right, role="close", size=size
+    )
 
 
 def tex(box: Box, small: bool = False) -> str:
     """LaTeX for math mode. `small` is true inside a subscript or an exponent."""
     match box:
+        case Symbol(latex, _, "open" | "close" as side, size) if size:
+            return _SIZES[size] + ("l" if side == "open" else "r") + latex
+        case Symbol(latex, "|" | "‖", "open" | "close" as side):
+            return rf"\math{side}{latex}"
         case Symbol(latex):
             return latex
         case Words(text):
