@@ -57,7 +57,7 @@ def conditions(kind: str, family: Term) -> list[Term]:
     base = kind.removeprefix(SMOOTH)
     if base not in KINDS:
         raise ClaimError(f"unknown kind {kind!r}; the kinds are {', '.join(KINDS)}")
-    indices = tuple(fresh_copies(_named(family), family.free))
+    indices = tuple(fresh_copies(named_indices(family), family.free))
     entry = family(*map(var, indices)) if indices else family
     found = KINDS[base](entry, indices)
     if base != kind:
@@ -65,7 +65,7 @@ def conditions(kind: str, family: Term) -> list[Term]:
     return found
 
 
-def _named(family: Term) -> list[Variable]:
+def named_indices(family: Term) -> list[Variable]:
     """Indices for a family, named as a reader expects: s for a state, a for an action."""
     named: list[Variable] = []
     for sort in domain_of(family.sort):

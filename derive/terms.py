@@ -32,6 +32,7 @@ from .sorts import (
 )
 
 _TERMS: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_DEFINITIONS: dict[tuple[Any, ...], Definition] = {}
 
 
 def _operator(op: str, swapped: bool = False) -> Callable[[Term, Any], Term]:
@@ -194,6 +195,13 @@ class Definition:
         if loose or len(set(self.parameters)) < len(self.parameters) or self.body.op == "lam":
             names = ", ".join(sorted(map(str, loose))) or "a repeated or missing index"
             raise ClaimError(f"the definition of {self.name} depends on {names}")
+        _DEFINITIONS.setdefault(self._fields(), self)
+
+    def _fields(self) -> tuple[Any, ...]:
+        return self.name, self.parameters, self.body, self.latex, self.implicit, self.inline
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _definition, self._fields()
 
     def __repr__(self) -> str:
         return self.name
@@ -207,6 +215,11 @@ class Definition:
     def signature(self, sorts: tuple[Sort, ...]) -> Signature:
         sets = self.sets(sorts)
         return tuple(resort(p.sort, sets) for p in self.parameters), resort(self.body.sort, sets)
+
+
+def _definition(*fields: Any) -> Definition:
+    """The definition that this process has already, so that one sent from another is the same."""
+    return _DEFINITIONS.get(fields) or Definition(*fields)
 
 
 def lift(value: Any) -> Term:
