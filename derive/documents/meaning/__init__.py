@@ -1,0 +1,1 @@
+"""Give parsed formulas their meanings, as terms of the language."""
