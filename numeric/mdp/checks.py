@@ -12,6 +12,7 @@ Bools = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(float).eps)
 SUM_TOLERANCE = 2e-6  # admits float32 probabilities and six typed decimals
+NEGLIGIBLE = 4 * EPSILON  # a probability computed as 1 − p − q may fall this far below 0
 
 
 class ModelError(ValueError):
@@ -45,10 +46,11 @@ def discount(gamma: Any) -> float:
 
 def distributions(rows: Floats, name: Callable[[int], str], entry: str) -> Floats:
     """Check that each row is a distribution, and rescale it to sum to 1."""
-    wrong = ~(np.isfinite(rows) & (rows >= 0))
+    wrong = ~(np.isfinite(rows) & (rows >= -NEGLIGIBLE))
     if wrong.any():
         row, column = np.argwhere(wrong)[0]
         raise ModelError(f"{name(row)} gives {entry} {column} the probability {rows[row, column]}")
+    rows = np.maximum(rows, 0)
     sums = rows.sum(axis=1)
     for row in np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE)[:1]:
         raise ModelError(f"the probabilities of {name(row)} sum to {sums[row]:.9g}, not 1")

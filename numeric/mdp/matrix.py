@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .checks import EPSILON, SUM_TOLERANCE, Bools, Floats, ModelError, as_floats, place
+from .checks import EPSILON, NEGLIGIBLE, SUM_TOLERANCE, Bools, Floats, ModelError, as_floats, place
 
 Matrix = Any  # a two-dimensional ndarray or a csr_array
 
@@ -114,8 +114,8 @@ def check_probabilities(P: Matrix) -> None:
     """Refuse negative and NaN entries; drop stored zeros, so that an entry means an edge."""
     values = entries(P)
     smallest = values.min(initial=1)
-    if not smallest >= 0:
-        entry = int(np.argmin(values >= 0))
+    if not smallest >= -NEGLIGIBLE:
+        entry = int(np.argmin(values >= -NEGLIGIBLE))
         sparse = sp.issparse(P)
         row, column = (_row_of(P, entry), P.indices[entry]) if sparse else divmod(entry, P.shape[1])
         value = "NaN" if np.isnan(values[entry]) else f"negative ({values[entry]:g})"
@@ -123,7 +123,9 @@ def check_probabilities(P: Matrix) -> None:
             f"in {place(row, P.shape[0] // P.shape[1])}, "
             f"the probability of next state {column} is {value}"
         )
-    if smallest == 0 and sp.issparse(P):
+    if smallest < 0:
+        np.maximum(values, 0, out=values)
+    if smallest <= 0 and sp.issparse(P):
         P.eliminate_zeros()
 
 

@@ -38,7 +38,8 @@ class MDP:
         episodic: whether any state is terminal, or any outcome terminates.
         width: the most terms in a sum over next states. Rounding errors grow with it, and a
             full row sums to 1 within ``2 * (width + 2)`` machine epsilons.
-        reward_error: a bound on the rounding in ``rewards``, where they are averages.
+        reward_error: (absolute, relative). Where ``rewards`` are averages, rounding has moved
+            each by at most ``absolute + relative * abs(reward)``.
     """
 
     n_states: int
@@ -52,7 +53,7 @@ class MDP:
     episodic: bool
     is_sparse: bool
     width: int
-    reward_error: float
+    reward_error: tuple[float, float]
 
     def __init__(
         self,
@@ -77,14 +78,14 @@ class MDP:
         if available is not None:
             R[~checks.mask("available", available, (S, A))] = -np.inf
         R[terminal] = 0
-        ignored = np.isneginf(R).all(axis=2) if R.ndim == 3 else R == -np.inf
+        ignored = np.isneginf(R).all(axis=2) if R.ndim == 3 else -np.inf == R
         ignored[terminal] = True
         if ignored.any():
             matrix.clear_rows(P, ignored.ravel())
         matrix.check_probabilities(P)
         width = matrix.row_width(P)
         matrix.normalise(P, ignored.ravel(), width)
-        reward_error = 0.0
+        reward_error = 0.0, 0.0
         if R.ndim == 3:
             self._set(_transition_rewards=R.reshape(S * A, S))
             R, reward_error = _expected_rewards(P, R, width)
@@ -114,12 +115,13 @@ class MDP:
         if scales is not None:
             outcomes = outcomes._replace(probability=outcomes.probability / scales[rows])
         terms = outcomes.probability * outcomes.reward
-        R = np.where(listed | terminal[:, None], outcomes.total(terms).reshape(S, A), -np.inf)
+        means = outcomes.total(terms)
+        R = np.where(listed | terminal[:, None], means.reshape(S, A), -np.inf)
         kept = ~outcomes.terminated | terminal[outcomes.next_state]
         where = rows[kept], outcomes.next_state[kept]
         P = matrix.copy_transitions(sp.coo_array((outcomes.probability[kept], where), (S * A, S)))
         episodic = bool(terminal.any() or outcomes.terminated.any())
-        reward_error = (width + 2) * EPSILON * float(outcomes.total(np.abs(terms)).max())
+        reward_error = averaging_error(means, outcomes.total(np.abs(terms)), width)
         mdp = cls.__new__(cls)
         mdp._store(P, R, gamma, start, terminal, episodic, width, reward_error)
         mdp._set(outcomes=_read_only(outcomes))
@@ -185,7 +187,7 @@ class MDP:
         terminal: Bools,
         episodic: bool,
         width: int,
-        reward_error: float,
+        reward_error: tuple[float, float],
     ) -> None:
         available, start = checks.availability(R), checks.start_distribution(start, len(R))
         sparse = sp.issparse(P)
@@ -202,7 +204,7 @@ def _terminal_mask(terminal: Any, n_states: int) -> Bools:
     return checks.mask("terminal", terminal, (n_states,))
 
 
-def _expected_rewards(P: Matrix, R: Floats, width: int) -> tuple[Floats, float]:
+def _expected_rewards(P: Matrix, R: Floats, width: int) -> tuple[Floats, tuple[float, float]]:
     """Average r(s,a,s') over the possible next states, and bound the rounding in doing so."""
     S, A, _ = R.shape
     R = R.reshape(S * A, S)
@@ -211,8 +213,17 @@ def _expected_rewards(P: Matrix, R: Floats, width: int) -> tuple[Floats, float]:
     weights = P.toarray() if sp.issparse(P) else P
     terms = np.multiply(weights, R, out=np.zeros_like(R), where=weights > 0)
     expected = np.where(best > -np.inf, terms.sum(axis=1), -np.inf)
-    size = np.abs(terms, out=terms).sum(axis=1).max(where=expected > -np.inf, initial=0)
-    return expected.reshape(S, A), (width + 2) * EPSILON * float(size)
+    finite, sizes = expected > -np.inf, np.abs(terms, out=terms).sum(axis=1)
+    return expected.reshape(S, A), averaging_error(expected[finite], sizes[finite], width)
+
+
+def averaging_error(means: Floats, sizes: Floats, terms: int) -> tuple[float, float]:
+    """Bound the rounding in sums, given the sums of their terms' magnitudes.
+
+    Only cancellation counts as absolute, so a huge penalty on one action taints no other.
+    """
+    relative = (terms + 2) * EPSILON / 2
+    return relative * float((sizes - np.abs(means)).max(initial=0)), relative
 
 
 def _read_only(arrays: Any) -> Any:

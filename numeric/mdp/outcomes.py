@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .checks import Bools, Floats, ModelError
+from .checks import NEGLIGIBLE, Bools, Floats, ModelError
 
 
 class Outcomes(NamedTuple):
@@ -78,7 +78,7 @@ def _read_outcomes(given: Any, n_states: int, where: str) -> list[tuple[float, i
             f"(probability, next state, reward, terminated), not {given!r:.80}"
         ) from None
     for probability, successor, reward, _ in read:
-        if not probability >= 0:
+        if not probability >= -NEGLIGIBLE:
             raise ModelError(f"an outcome of {where} has the probability {probability}")
         if not 0 <= successor < n_states:
             raise ModelError(

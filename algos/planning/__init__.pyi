@@ -1,0 +1,17 @@
+from .chains import average_reward as average_reward
+from .chains import stationary_distribution as stationary_distribution
+from .chains import visitation as visitation
+from .finite_horizon import backward_induction as backward_induction
+from .policies import epsilon_greedy_policy as epsilon_greedy_policy
+from .policies import greedy_policy as greedy_policy
+from .results import InfiniteRewardError as InfiniteRewardError
+from .results import PlanningError as PlanningError
+from .results import Solution as Solution
+from .results import Step as Step
+from .soft import soft_value_iteration as soft_value_iteration
+from .solver import solve as solve
+from .solver import solve_bellman as solve_bellman
+from .textbook import policy_evaluation as policy_evaluation
+from .textbook import policy_iteration as policy_iteration
+from .textbook import q_value_iteration as q_value_iteration
+from .textbook import value_iteration as value_iteration

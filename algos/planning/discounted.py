@@ -1,0 +1,70 @@
+"""Choose a route to V* for γ < 1, from how the model behaves."""
+
+import math
+
+import numpy as np
+
+from .certificate import Iterate, too_large
+from .improvement import iterate_policies
+from .mixing import iterate_while_mixing
+from .problem import Problem, compressed
+from .refinement import certified
+from .results import Answer
+from .small import MAX_ITERATIONS, MAX_STATES, solve_small
+from .wavefront import iterate_from_goals
+
+POLICY_ITERATION = "policy iteration"
+
+
+def solve_discounted(problem: Problem, tol: float, max_iter: int) -> Answer:
+    """Try the routes from the cheapest on; each hands over as soon as it proves a poor fit.
+
+    ``tol=0`` asks for all that ordinary rounding allows.
+    """
+    if len(problem.R) <= MAX_STATES:
+        return _solve_small(problem, tol, max_iter)
+    problem, iterate = compressed(problem), None
+    if not problem.episodic and problem.width > 1:
+        iterate = Iterate(problem)
+        if iterate_while_mixing(iterate, tol, max_iter):
+            return certified(iterate, tol, max_iter, "modified policy iteration")
+    method = POLICY_ITERATION
+    from_goals = iterate_from_goals(problem, tol, max_iter) if problem.is_sparse else None
+    if from_goals is not None:
+        iterate, method = from_goals, "sweeps from the goals"
+        if iterate.finished(tol):
+            return certified(iterate, tol, max_iter, method)
+        method += f", then {POLICY_ITERATION}"
+    elif iterate is None:
+        iterate = Iterate(problem)
+    else:
+        iterate.back_up()
+    iterate_policies(iterate, tol, max_iter)
+    return certified(iterate, tol, max_iter, method)
+
+
+def _solve_small(problem: Problem, tol: float, max_iter: int) -> Answer:
+    P, R, n_states = problem.P, problem.R, len(problem.R)
+    policy, values = np.empty(n_states, np.int64), np.empty(n_states)
+    sweeps = 2 if n_states * n_states > R.shape[1] * problem.width * 16 else 0
+    limit = max_iter if max_iter < MAX_ITERATIONS else MAX_ITERATIONS
+    bound, iterations = solve_small(
+        P,
+        R,
+        problem.gamma,
+        problem.episodic,
+        problem.rounding(),
+        sweeps,
+        tol,
+        limit,
+        policy,
+        values,
+    )
+    if math.isnan(bound):
+        raise too_large()
+    if bound <= tol or iterations == max_iter or (tol == 0 and iterations < limit):
+        return Answer(values, policy, bound, iterations, POLICY_ITERATION)
+    iterate = Iterate(problem, values)
+    iterate.iterations = iterations
+    iterate_policies(iterate, tol, max_iter)
+    return certified(iterate, tol, max_iter, POLICY_ITERATION)

@@ -1,0 +1,163 @@
+"""Solve (I − γP_π)x = b by the cheapest method that the matrix turns out to allow."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from numeric.mdp.checks import EPSILON, Floats
+from numeric.mdp.matrix import row_width
+
+from .backups import apply_policy
+from .elimination import downstream_first, factorise
+from .problem import Rows, rows_of
+from .results import Actions
+
+NEGLIGIBLE = 1e-18  # fill that an exact elimination may drop
+DIRECT_STATES = 150  # a dense solve of this size costs less than a few Krylov steps
+
+Operator = Callable[[Floats], Floats]
+
+
+class Method(IntEnum):
+    """The methods, in the order tried. One that fails is not tried for later policies."""
+
+    BANDED = 0  # exact elimination in the given order of states
+    SPARSE = 1  # exact elimination, downstream states first
+    KRYLOV = 2  # BiCGSTAB alone, for chains that mix quickly apart from a few slow modes
+    INCOMPLETE = 3  # BiCGSTAB on an incomplete elimination
+    DENSE = 4
+
+
+class LinearSolver:
+    """Solves the systems of successive policies, and remembers which method worked."""
+
+    def __init__(self, P: Rows, gamma: float, width: int, transposed: bool = False) -> None:
+        self.P, self.gamma = P, gamma
+        self.sparse = type(P) is tuple
+        self.method = Method.BANDED if self.sparse else Method.KRYLOV
+        if not self.sparse and P.shape[1] <= DIRECT_STATES:
+            self.method = Method.DENSE
+        self.cheap = 12 + width
+        self.drop, self.effort = 3e-3, 200 + width
+        # Dropped probability can pass for a self-loop only where rows are distributions.
+        self.keep = 0.0 if transposed else 0.95
+
+    def solve(self, rows: Actions, right: Floats, goal: float) -> Floats:
+        """Return x with a residual of about ``goal`` at most, for the policy taking ``rows``."""
+
+        def apply(vector: Floats) -> Floats:
+            out = np.empty(len(vector))
+            apply_policy(self.P, rows, self.gamma, vector, out)
+            return out
+
+        while True:
+            solution = self._attempt(apply, rows, right, goal)
+            if solution is not None:
+                return solution
+            if self.method < Method.INCOMPLETE:
+                self.method = Method(self.method + 1) if self.sparse else Method.DENSE
+
+    def _attempt(self, apply: Operator, rows: Actions, right: Floats, goal: float) -> Floats | None:
+        P, gamma = self.P, self.gamma
+        if self.method == Method.DENSE:
+            return _solve_dense(P[rows], gamma, right)
+        if self.method == Method.KRYLOV:
+            return bicgstab(apply, lambda vector: vector, right, goal, patience=8)
+        if self.method == Method.BANDED:
+            order = np.arange(len(rows), dtype=np.int32)
+        else:
+            order = downstream_first(P, rows)
+        if self.method < Method.KRYLOV:
+            factors = factorise(P, rows, gamma, order, NEGLIGIBLE, 0.0, self.cheap)
+            return None if factors is None else factors.solve(right)
+        drop = self.drop
+        while (factors := factorise(P, rows, gamma, order, drop, self.keep, self.effort)) is None:
+            drop *= 8
+        if drop <= NEGLIGIBLE:
+            return factors.solve(right)
+        solution = bicgstab(apply, factors.solve, right, goal, patience=self.effort // 4)
+        self.drop = drop
+        if solution is None:
+            self.drop, self.effort = drop / 1000, self.effort * 4
+        return solution
+
+
+def _solve_dense(P: Floats, gamma: float, right: Floats) -> Floats:
+    """Overwrites ``P``. A system that rounding has made singular is nudged off it."""
+    P *= -gamma
+    P.flat[:: len(P) + 1] += 1
+    try:
+        return np.linalg.solve(P, right)
+    except np.linalg.LinAlgError:
+        return np.linalg.solve(P + 4 * EPSILON * np.eye(len(P)), right)
+
+
+def largest(vector: Floats) -> float:
+    """Return max |vector|."""
+    return float(max(vector.max(), -vector.min()))
+
+
+def bicgstab(
+    apply: Operator, precondition: Operator, right: Floats, goal: float, patience: int
+) -> Floats | None:
+    """Van der Vorst's method; None if ``patience`` steps fail to cut the residual tenfold.
+
+    SciPy's differs in two ways that matter here. It stops on the 2-norm, and its shadow vector
+    is the right side, which breaks down when only a few states have changed their action.
+    """
+    scale = largest(right)
+    solution = np.zeros(len(right))
+    if scale == 0:
+        return solution
+    residual, goal = right / scale, max(goal / scale, 1e-12)
+    shadow = np.arange(1, len(right) + 1) * 0.6180339887498949
+    shadow -= np.floor(shadow)
+    direction, rho = residual.copy(), shadow @ residual
+    milestone, waited = 1.0, 0
+    with np.errstate(all="ignore"):
+        while waited < patience:
+            step = precondition(direction)
+            image = apply(step)
+            alpha = rho / (shadow @ image)
+            solution += alpha * step
+            residual -= alpha * image
+            if largest(residual) <= goal:
+                return solution * scale
+            step = precondition(residual)
+            smoothed = apply(step)
+            omega = (smoothed @ residual) / (smoothed @ smoothed)
+            solution += omega * step
+            residual -= omega * smoothed
+            size = largest(residual)
+            if size <= goal:
+                return solution * scale
+            if not size < 1e12:
+                break
+            milestone, waited = (size, 0) if size <= milestone / 10 else (milestone, waited + 1)
+            rho, previous = shadow @ residual, rho
+            direction -= omega * image
+            direction *= rho / previous * alpha / omega
+            direction += residual
+    return None
+
+
+def solve_chain(
+    P: Any, gamma: float, right: Floats, guess: Floats | None = None, transposed: bool = False
+) -> Floats:
+    """Return x = right + γPx to rounding, for a square matrix whose series converges."""
+    if sp.issparse(P) and len(right) <= DIRECT_STATES:
+        P = P.toarray()
+    width = row_width(P)
+    solver = LinearSolver(rows_of(P), gamma, width, transposed)
+    rows, error = np.arange(len(right)), np.inf
+    solution = np.zeros(len(right)) if guess is None else guess.copy()
+    while True:
+        residual = right + gamma * (P @ solution) - solution
+        error, previous = largest(residual), error
+        noise = 4 * EPSILON * largest(solution)
+        if not noise < error < previous / 2:
+            return solution
+        solution += solver.solve(rows, residual, noise)

@@ -1,0 +1,107 @@
+"""Read rows of a transition matrix inside kernels, whichever way it is stored.
+
+Indices are cast to unsigned because Numba otherwise tests each one for being negative.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, register_jitable
+
+from algos import formulas
+
+from .problem import Rows
+
+unsigned = np.uintp
+backup = register_jitable(formulas.backup)
+
+AHEAD = 384  # entries between the one in use and the one requested from memory
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Hint that ``array.flat[index]`` is needed soon. Nothing is read, so any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), cgutils.voidptr_t)
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # read, all caches, data
+
+    return types.void(array, types.intp), generate
+
+
+def read_ahead(P: Rows, row: int) -> None:
+    """Request the entries that follow a row; it doubles the speed of a pass over many rows."""
+    raise NotImplementedError("for kernels only")
+
+
+def expected(P: Rows, row: int, values: Any) -> float:
+    """Return Σ P[row, t]·values[t]."""
+    raise NotImplementedError("for kernels only")
+
+
+def extent(P: Rows, row: int) -> tuple[Any, Any]:
+    """Return the range of positions at which a row's entries are stored."""
+    raise NotImplementedError("for kernels only")
+
+
+def entry(P: Rows, row: int, position: Any) -> tuple[Any, float]:
+    """Return the next state and the probability at a position of a row."""
+    raise NotImplementedError("for kernels only")
+
+
+@overload(read_ahead, strict=False)
+def _read_ahead(P: Any, row: Any) -> Any:
+    def sparse(P: Any, row: Any) -> None:
+        position, last = P[2][unsigned(row)] + AHEAD, P[2][unsigned(row + 1)] + AHEAD
+        while True:
+            prefetch(P[0], position)
+            prefetch(P[1], position)
+            position += 8
+            if position >= last:
+                break
+
+    return (lambda P, row: None) if isinstance(P, types.Array) else sparse
+
+
+@overload(extent, strict=False)
+def _extent(P: Any, row: Any) -> Any:
+    if isinstance(P, types.Array):
+        return lambda P, row: (unsigned(0), unsigned(P.shape[1]))
+    return lambda P, row: (unsigned(P[2][unsigned(row)]), unsigned(P[2][unsigned(row + 1)]))
+
+
+@overload(entry, strict=False)
+def _entry(P: Any, row: Any, position: Any) -> Any:
+    if isinstance(P, types.Array):
+        return lambda P, row, position: (position, P[unsigned(row), position])
+    return lambda P, row, position: (unsigned(P[1][position]), P[0][position])
+
+
+def _expected_dense(P: Any, row: Any, values: Any) -> Any:
+    total = 0.0
+    for column in range(len(values)):
+        total += P[unsigned(row), column] * values[column]
+    return total
+
+
+def _expected_sparse(P: Any, row: Any, values: Any) -> Any:
+    total = 0.0
+    for position in range(unsigned(P[2][unsigned(row)]), unsigned(P[2][unsigned(row + 1)])):
+        total += P[0][position] * values[unsigned(P[1][position])]
+    return total
+
+
+# The bound on a backup's rounding holds for any order of summation.
+overload(expected, jit_options={"fastmath": {"reassoc", "contract"}}, strict=False)(
+    lambda P, row, values: _expected_dense if isinstance(P, types.Array) else None
+)
+overload(expected, jit_options={"fastmath": {"contract"}}, strict=False)(
+    lambda P, row, values: None if isinstance(P, types.Array) else _expected_sparse
+)
