@@ -1,6 +1,7 @@
 """Approximators that are linear in their parameters: features, and the table as a special case."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -49,8 +50,28 @@ class OneHot:
 
     size: int
 
+    @property
+    def states(self) -> int:
+        return self.size
+
     def __call__(self, inputs: Any) -> Active:
         return Active(np.asarray(inputs, dtype=np.intp).reshape(len(inputs), 1))
+
+
+class FeatureTable:
+    """The features of numbered states: x(s) of shape (S, size), or x(s,a), (S, A, size)."""
+
+    def __init__(self, table: Any, axes: int) -> None:
+        self.table = np.array(table, dtype=float)
+        if self.table.ndim != axes or not np.isfinite(self.table).all():
+            shape = "(states, features)" if axes == 2 else "(states, actions, features)"
+            raise SettingError(
+                f"a table of features must be finite, of shape {shape}; got {self.table.shape}"
+            )
+        self.states, self.size = len(self.table), self.table.shape[-1]
+
+    def __call__(self, inputs: Any) -> Array:
+        return self.table[np.asarray(inputs, dtype=np.intp).reshape(len(inputs))]
 
 
 class _DensePass:
@@ -127,9 +148,42 @@ def _as_features(features: Any) -> Features:
         if not hasattr(features, "size"):
             raise SettingError("a feature function needs its length: FeatureMap(size, function)")
         return features
-    matrix = np.array(features, dtype=float)
-    if matrix.ndim != 2 or not np.isfinite(matrix).all():
-        raise SettingError(
-            f"a feature matrix must be finite, of shape (states, features); got {matrix.shape}"
-        )
-    return FeatureMap(matrix.shape[1], matrix.__getitem__)
+    return FeatureTable(features, axes=2)
+
+
+class _PairPass:
+    def __init__(self, features: Array, weights: Array) -> None:
+        self._features = features
+        self.values = features @ weights
+
+    def jvp(self, direction: Array) -> Array:
+        return self._features @ direction
+
+    def vjp(self, weights: Array) -> Array:
+        return weights.reshape(-1) @ self._features.reshape(weights.size, -1)
+
+
+class PairLinear:
+    """x(s,a)ᵀw: one weight vector, shared by all actions.
+
+    ``features`` is a (states, actions, size) array, or a function from a batch of inputs to a
+    (batch, actions, size) array that has the attributes ``actions`` and ``size``.
+    """
+
+    def __init__(self, features: Any, parameters: Any = None) -> None:
+        if callable(features) and not hasattr(features, "actions"):
+            raise SettingError("a function for x(s,a) needs the attributes `actions` and `size`")
+        self.features: Any = features if callable(features) else FeatureTable(features, axes=3)
+        self.outputs = features.actions if callable(features) else self.features.table.shape[1]
+        self.parameters = flat_copy(parameters, self.features.size)
+
+    def __call__(self, inputs: Any) -> Array:
+        return self.linearise(inputs).values
+
+    def linearise(self, inputs: Any) -> Linearisation:
+        return _PairPass(self.features(inputs), self.parameters)
+
+    def with_parameters(self, parameters: Any) -> "PairLinear":
+        twin = copy(self)
+        twin.parameters = flat_copy(parameters, self.features.size)
+        return twin

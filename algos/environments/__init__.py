@@ -2,7 +2,13 @@
 
 from algos.environments.builtin import BUILT_IN
 from algos.environments.mdp_env import MDPEnv
-from algos.environments.spaces import StateIndex, Vectoriser, discrete_actions, is_finite
+from algos.environments.spaces import (
+    StateIndex,
+    Vectoriser,
+    coordinates,
+    discrete_actions,
+    is_finite,
+)
 from algos.environments.task import DEFAULT_HORIZON, Environment, Task, as_task, make
 
 __all__ = [
@@ -14,6 +20,7 @@ __all__ = [
     "Task",
     "Vectoriser",
     "as_task",
+    "coordinates",
     "discrete_actions",
     "is_finite",
     "make",

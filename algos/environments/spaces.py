@@ -1,7 +1,8 @@
 """Observations as state numbers, for tables, or as vectors, for features and networks."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import product
 from operator import index
 from typing import Any
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from algos.training import BadEnvironmentError, SpaceError
 
 MAX_STATES = 10**8
+_INTEGERS = (int, np.int64)
 
 
 def _ranges(space: Space) -> list[tuple[int, int]] | None:
@@ -35,14 +37,27 @@ def _ranges(space: Space) -> list[tuple[int, int]] | None:
     return None
 
 
-def _coordinates(space: Space, observation: Any) -> list[int]:
+def coordinates(space: Space, observation: Any) -> list[Any]:
+    """The numbers that make up an observation, in one flat list."""
     if isinstance(space, spaces.Discrete):
         return [observation]
     if isinstance(space, spaces.Dict):
-        return [x for key, part in space.items() for x in _coordinates(part, observation[key])]
+        return [x for key, part in space.items() for x in coordinates(part, observation[key])]
     if isinstance(space, spaces.Tuple):
-        return [x for pair in zip(space, observation, strict=True) for x in _coordinates(*pair)]
-    return np.asarray(observation, dtype=int).ravel().tolist()
+        return [x for pair in zip(space, observation, strict=True) for x in coordinates(*pair)]
+    flat = np.ravel(observation)
+    return (flat.astype(int) if flat.dtype == bool else flat).tolist()
+
+
+def _assemble(space: Any, values: Iterator[int]) -> Any:
+    """The inverse of ``coordinates``."""
+    if isinstance(space, spaces.Discrete):
+        return next(values)
+    if isinstance(space, spaces.Dict):
+        return {key: _assemble(part, values) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(_assemble(part, values) for part in space)
+    return np.fromiter(values, space.dtype, math.prod(space.shape)).reshape(space.shape)
 
 
 def is_finite(space: Space) -> bool:
@@ -73,27 +88,31 @@ class StateIndex:
                 f"the observation space has about 10^{math.log10(self.size):.0f} states, and a "
                 f"table holds at most {MAX_STATES:,}; use function approximation"
             )
-        self.is_identity = isinstance(space, spaces.Discrete) and space.start == 0
+        self._is_identity = isinstance(space, spaces.Discrete) and space.start == 0
         self._is_flat = isinstance(space, spaces.Tuple) and all(
             isinstance(part, spaces.Discrete) for part in space
         )
 
     def __call__(self, observation: Any) -> int:
+        if self._is_identity and type(observation) in _INTEGERS and 0 <= observation < self.size:
+            return observation
         number = 0
         try:
-            coordinates = observation if self._is_flat else _coordinates(self.space, observation)
-            for value, (low, count) in zip(coordinates, self._ranges, strict=True):
+            values = observation if self._is_flat else coordinates(self.space, observation)
+            for value, (low, count) in zip(values, self._ranges, strict=True):
                 offset = index(value) - low
                 if not 0 <= offset < count:
                     raise ValueError
                 number = number * count + offset
         except (TypeError, ValueError, KeyError):
-            raise self.outside(observation) from None
+            message = f"the observation {observation!r} is not in {self.space}"
+            raise BadEnvironmentError(message) from None
         return number
 
-    def outside(self, observation: Any) -> BadEnvironmentError:
-        """The error for an observation that is not in the space."""
-        return BadEnvironmentError(f"the observation {observation!r} is not in {self.space}")
+    def observations(self) -> Iterator[Any]:
+        """Every observation, in the order of their numbers."""
+        for values in product(*(range(low, low + count) for low, count in self._ranges)):
+            yield _assemble(self.space, iter(values))
 
 
 class Vectoriser:

@@ -9,9 +9,9 @@ from algos.training.errors import (
     SettingError,
     SpaceError,
 )
-from algos.training.progress import Callback, Progress, asks_to_stop
+from algos.training.progress import Callback, Every, Progress, asks_to_stop
 from algos.training.schedules import LinearDecay, PerVisit, PowerDecay, Schedule, Setting
-from algos.training.settings import FRACTION, POSITIVE, UNIT, Interval, whole_number
+from algos.training.settings import FRACTION, POSITIVE, UNIT, Interval, one_of, whole_number
 
 __all__ = [
     "FRACTION",
@@ -21,6 +21,7 @@ __all__ = [
     "Callback",
     "CoverageError",
     "DivergenceError",
+    "Every",
     "Interrupted",
     "Interval",
     "LearningError",
@@ -33,5 +34,6 @@ __all__ = [
     "SettingError",
     "SpaceError",
     "asks_to_stop",
+    "one_of",
     "whole_number",
 ]

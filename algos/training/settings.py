@@ -1,6 +1,7 @@
 """Checks on the numbers that learners are given."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -42,3 +43,9 @@ def whole_number(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0 or value < least:
         raise SettingError(f"{name} must be a whole number of at least {least}, got {value!r}")
     return math.floor(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> None:
+    """Refuse a value that is not among ``choices``."""
+    if not isinstance(value, str) or value not in choices:
+        raise SettingError(f"{name} must be one of {', '.join(choices)}; got {value!r}")

@@ -1,0 +1,1 @@
+"""Methods that learn with an approximator or a regressor."""

@@ -1,0 +1,83 @@
+"""Choosing an approximator for a space, and the form in which it is shown observations."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from algos.approximation import (
+    Approximator,
+    Array,
+    FeatureMap,
+    FourierBasis,
+    Linear,
+    Network,
+    PairLinear,
+    Table,
+    TileCoding,
+)
+from algos.environments import StateIndex, Vectoriser, coordinates, is_finite
+from algos.learning.source import Live, Source
+from algos.training import BadEnvironmentError, SettingError
+
+LARGEST_DEFAULT_TABLE = 100_000
+MOST_DEFAULT_COSINES = 1000
+
+
+def default_approximator(source: Source, outputs: int, rng: np.random.Generator) -> Approximator:
+    """The environment's own x(s,a), or else a table, tiles, cosines or a network, by size."""
+    space = source.observation_space
+    core = source.task.env.unwrapped if isinstance(source, Live) else None
+    features = getattr(core, "pair_features", None)
+    if core and features and (features.actions, core.observation_space) == (outputs, space):
+        return PairLinear(features)
+    if is_finite(space) and (states := StateIndex(space).size) <= LARGEST_DEFAULT_TABLE:
+        return Table(states, outputs)
+    width = Vectoriser(space).size
+    if isinstance(space, spaces.Box) and np.all(space.low < space.high):
+        if width <= 3:
+            return Linear(TileCoding(space.low, space.high), outputs)
+        if (order := int(MOST_DEFAULT_COSINES ** (1 / width)) - 1) >= 2:
+            return Linear(FourierBasis(space.low, space.high, order), outputs)
+    return Network(width, outputs, seed=rng, output_scale=0.1)
+
+
+def numbered_states(model: Any) -> int | None:
+    """How many states a table or a table of features has; None for anything else."""
+    return getattr(getattr(model, "features", None), "states", None)
+
+
+class Inputs:
+    """Turns one observation into a batch of one, as ``model`` expects it.
+
+    Tables get the state's number. A network, or a linear function of its inputs as they are, gets
+    finite parts one-hot if it has that many inputs. Everything else gets the coordinates.
+    """
+
+    def __init__(self, space: Space, model: Any) -> None:
+        self._space = space
+        self._index: StateIndex | None = None
+        self._vector: Callable[[Any], Any] | None = None
+        features = getattr(model, "features", None)
+        as_given = isinstance(features, FeatureMap) and features.function is np.asarray
+        width = getattr(features, "size", None) if as_given else getattr(model, "inputs", None)
+        if (states := numbered_states(model)) is not None:
+            self._index = StateIndex(space)
+            if self._index.size != states:
+                raise SettingError(
+                    f"the approximator has {states} states, but {space} has {self._index.size}"
+                )
+        elif isinstance(space, spaces.Box) or width == Vectoriser(space).size:
+            self._vector = Vectoriser(space)
+
+    def __call__(self, observation: Any) -> Array:
+        if self._index is not None:
+            return np.array([self._index(observation)])
+        if self._vector is None:
+            batch = np.array([coordinates(self._space, observation)])
+        else:
+            batch = self._vector(observation)[None]
+        if not np.isfinite(batch).all():
+            raise BadEnvironmentError(f"the observation {observation!r} is NaN or infinite")
+        return batch

@@ -1,0 +1,1 @@
+"""Tabular methods: each is one compiled agent, which MDPs, Gymnasium and recordings all drive."""

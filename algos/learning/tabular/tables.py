@@ -1,0 +1,125 @@
+"""The tables that agents keep: estimates with their visit counts, and a greedy policy."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from algos.approximation import Array
+from algos.formulas import epsilon_greedy, move_towards, running_mean
+from algos.learning.tabular.jit import inlined
+from algos.learning.tabular.sampling import below, new_stream, uniform
+
+_BEST = np.dtype([("value", "f8"), ("action", "u4"), ("ties", "u4")])
+_SHORT_ROW = 8  # rescanning this many actions costs less than a mispredicted branch
+
+
+class Estimates(NamedTuple):
+    """Flat values. The nth update of one has its step size divided by n^power."""
+
+    values: Array
+    visits: Array
+    power: float
+
+
+def estimates(initial: Array, power: float) -> Estimates:
+    return Estimates(initial.reshape(-1), np.zeros(initial.size), power)
+
+
+@inlined
+def visit(table: Estimates, entry: int) -> Any:
+    """Count a visit, and return the factor on its step size."""
+    table.visits[entry] = count = table.visits[entry] + 1
+    return 1.0 if table.power == 0 else count**-table.power
+
+
+@inlined
+def update(table: Estimates, entry: int, step_size: float, target: float) -> None:
+    value = table.values[entry]
+    if table.power == 1 and step_size == 1:
+        table.visits[entry] = count = table.visits[entry] + 1
+        table.values[entry] = running_mean(value, count, target)
+    else:
+        table.values[entry] = move_towards(value, step_size * visit(table, entry), target)
+
+
+class Greedy(NamedTuple):
+    """Q, at ``state * n_actions + action``, with each state's maximum kept up to date.
+
+    An unavailable action has the value −inf.
+    """
+
+    q: Estimates
+    best: Array
+    choices: Array  # how many actions each state has
+    n_actions: int
+    stream: Array
+
+
+def greedy(initial: Array, power: float, rng: np.random.Generator) -> Greedy:
+    best = np.zeros(len(initial), _BEST)
+    best["value"], best["action"] = initial.max(axis=1), initial.argmax(axis=1)
+    best["ties"] = (initial == best["value"][:, None]).sum(axis=1)
+    choices = np.isfinite(initial).sum(axis=1).astype(np.uint32)
+    return Greedy(estimates(initial, power), best, choices, initial.shape[1], new_stream(rng))
+
+
+@inlined
+def improve(policy: Greedy, state: int, action: int, step_size: float, target: float) -> None:
+    """Update Q(state, action), and with it the greedy choice."""
+    q, best = policy.q.values, policy.best[state]
+    row = np.uint64(state * policy.n_actions)
+    before = q[row + np.uint64(action)]
+    update(policy.q, row + np.uint64(action), step_size, target)
+    if policy.n_actions > _SHORT_ROW:
+        after = q[row + np.uint64(action)]
+        if max(before, after) < best["value"]:
+            return
+        if after > best["value"]:
+            best["value"], best["action"], best["ties"] = after, action, 1
+            return
+    top, chosen, ties = q[row], 0, 1
+    for candidate in range(1, policy.n_actions):
+        value = q[row + np.uint64(candidate)]
+        keep = np.int64(value > top) - 1  # masks, as branches here would be mispredicted
+        chosen = (chosen & keep) | (candidate & ~keep)
+        ties = (ties & keep) + (value >= top)
+        top = max(top, value)
+    best["value"], best["action"], best["ties"] = top, chosen, ties
+
+
+@inlined
+def choose(policy: Greedy, state: int, epsilon: float) -> Any:
+    """Draw from the ε-greedy policy, in which tied actions share the greedy mass."""
+    q, row, best = policy.q.values, state * policy.n_actions, policy.best[state]
+    if uniform(policy.stream) < epsilon:
+        action = below(policy.stream, policy.n_actions)
+        if policy.choices[state] < policy.n_actions:
+            action = _nth_above(policy, row, below(policy.stream, policy.choices[state]), -1e308)
+        return np.int64(np.uint32(action))
+    if best["ties"] == 1:
+        return np.int64(best["action"])
+    action = _nth_above(policy, row, below(policy.stream, best["ties"]), q[row + best["action"]])
+    return np.int64(np.uint32(action))
+
+
+@inlined
+def _nth_above(policy: Greedy, row: int, skip: int, floor: float) -> int:
+    """The action after ``skip`` others whose values are at least ``floor``."""
+    for action in range(policy.n_actions):
+        if not policy.q.values[row + action] < floor:
+            if skip == 0:
+                return action
+            skip -= 1
+    return 0
+
+
+@inlined
+def expected_value(policy: Greedy, state: int, epsilon: float) -> float:
+    """The mean of Q(state, ·) under the policy that ``choose`` draws from."""
+    best, choices = policy.best[state], policy.choices[state]
+    share, total = 1 / best["ties"], 0.0
+    for action in range(policy.n_actions):
+        value = policy.q.values[np.uint64(state * policy.n_actions + action)]
+        if value > -np.inf:
+            total += epsilon_greedy(epsilon, choices, share * (value == best["value"])) * value
+    return total
