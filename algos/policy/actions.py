@@ -13,8 +13,6 @@ from algos.approximation import Array, Linearisation
 from algos.policy.distributions import Categorical, Gaussian
 from algos.training import SpaceError
 
-INITIAL_LOG_STD = -0.5
-
 
 class DiscreteActions:
     """Categorical choices. ``available`` is a (states, actions) mask, if any action is missing."""
@@ -45,7 +43,7 @@ class BoxActions:
 
     def __init__(self, space: spaces.Box) -> None:
         self.size, self.available = int(np.prod(space.shape)), None
-        self.parameters = np.full(self.size, INITIAL_LOG_STD)
+        self.parameters = np.zeros(self.size)
         self._space = space
         # Gymnasium's environments write "unbounded" as the largest float, as well as ±inf.
         bounded = (space.low > -1e30) & (space.high < 1e30)

@@ -3,63 +3,45 @@
 They always sample, even from an MDP. ``ActorOptions`` lists the options that they share.
 """
 
+import math
 from collections.abc import Callable
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import numpy as np
 
 from algos import formulas
 from algos.approximation import Array, Table
 from algos.policy.critics import Critic
+from algos.policy.exact_training import known_model
 from algos.policy.natural_step import conjugate_gradients
-from algos.policy.optimisers import OptimiserName, adam_step_size, optimiser_named
+from algos.policy.optimisers import adam_step_size, optimiser_named
+from algos.policy.options import ActorOptions
 from algos.policy.results import PolicyResult
 from algos.policy.returns import lambda_returns
 from algos.policy.rollouts import Batch
-from algos.policy.training import RunOptions, SampledTrainer, Source, Update
-from algos.training import POSITIVE, UNIT, Schedule, Setting
+from algos.policy.training import SampledTrainer, Source, Update
+from algos.training import POSITIVE, UNIT, Setting
 
-SGD_STEP_SIZE = 0.1
+NEGLIGIBLE = 1e-4  # a weight γ^t past which an endless episode teaches nothing
 ACTION_SAMPLES = 8  # for the mean of Q over continuous actions
 FIT_ITERATIONS = 100
 
 
-class ActorOptions(RunOptions, total=False):
-    """``RunOptions``, and:
-
-    step_size: α, a constant or a function of the step number.
-    optimiser: "sgd" is the rule as written, and the default for a table. Other policies default
-        to "adam", which rescales each coordinate of the same gradient.
-    batch_steps: the steps whose terms are summed into one update; 1 is fully online.
-    discount_states: keep γ^t (the default). Without it the update can point downhill.
-    critic_step_size: 0 holds the critic fixed.
-    """
-
-    step_size: Schedule | None
-    optimiser: OptimiserName | None
-    batch_steps: int | None
-    discount_states: bool
-    critic_step_size: float | None
-
-
 class _Actor:
-    """The update that all these methods share."""
+    """The update that all these methods share. ``pace`` scales the default step size."""
 
-    def __init__(self, env: Source, options: ActorOptions) -> None:
-        shared: dict[str, Any] = dict(options)
-        for name in ActorOptions.__annotations__.keys() - RunOptions.__annotations__.keys():
-            shared.pop(name, None)
+    def __init__(self, env: Source, options: ActorOptions, pace: float = 1.0) -> None:
+        if options.get("horizon") is None and options.get("discount_states", True):
+            options = {**options, "horizon": _effective_horizon(env, options)}
         self._options = options
-        self.trainer = SampledTrainer(env, cast(RunOptions, shared))
+        self.trainer = SampledTrainer(env, options, ActorOptions)
         self.policy = self.trainer.policy
-        approximator = self.policy.approximator
-        name = options.get("optimiser") or ("sgd" if isinstance(approximator, Table) else "adam")
+        approximator, step_size = self.policy.approximator, options.get("step_size")
+        as_written = isinstance(approximator, Table) and step_size is not None
+        name = options.get("optimiser") or ("sgd" if as_written else "adam")
         self._optimiser = optimiser_named(name)
-        step_size = options.get("step_size")
         if step_size is None:
-            step_size = adam_step_size(approximator)
-            if name == "sgd" and isinstance(approximator, Table):
-                step_size = SGD_STEP_SIZE
+            step_size = pace * adam_step_size(approximator)
         self._step_size = Setting("step_size", step_size, POSITIVE)
 
     def add_critic(self, form: Any, *, of_actions: bool = False) -> Critic:
@@ -84,6 +66,14 @@ class _Actor:
         return self.trainer.train(update, size, whole_episodes=whole_episodes)
 
 
+def _effective_horizon(env: Source, options: ActorOptions) -> int | None:
+    """Where to cut the episodes of a model that never ends them itself."""
+    model = known_model(env, options, exact=None)
+    if model is None or model.episodic or model.gamma == 1:
+        return None
+    return math.ceil(math.log(NEGLIGIBLE) / math.log(max(model.gamma, NEGLIGIBLE)))
+
+
 def reinforce(
     env: Source, *, baseline: Any = False, **options: Unpack[ActorOptions]
 ) -> PolicyResult:
@@ -92,7 +82,7 @@ def reinforce(
     ``baseline=True`` learns B = V from earlier returns; anything that ``policy=`` takes sets its
     form. G_t has no estimate in it, so under a time limit the objective is the limited return.
     """
-    actor = _Actor(env, options)
+    actor = _Actor(env, options, pace=2)
     trainer, critic = actor.trainer, None
     if baseline is not False and baseline is not None:
         critic = actor.add_critic(None if baseline is True else baseline)
@@ -156,8 +146,8 @@ def compatible_actor_critic(
         def moments(values: Array) -> Array:
             return distributions.gradient(batch.choices, weights, values)
 
-        normal_equations = lambda w: moments(fitted(w))  # noqa: E731
-        return fitted(conjugate_gradients(normal_equations, moments(targets), FIT_ITERATIONS))
+        w = conjugate_gradients(lambda w: moments(fitted(w)), moments(targets), FIT_ITERATIONS)
+        return fitted(w)
 
     return actor.train(values, 32, whole_episodes=True)
 
@@ -165,7 +155,7 @@ def compatible_actor_critic(
 def _with_action_values(
     env: Source, form: Any, options: ActorOptions, *, subtract_value: bool
 ) -> PolicyResult:
-    actor = _Actor(env, options)
+    actor = _Actor(env, options, pace=0.3)  # the actor follows Q̂ alone, so must not outrun it
     trainer, critic = actor.trainer, actor.add_critic(form, of_actions=True)
 
     def state_values(records: Array) -> Array:

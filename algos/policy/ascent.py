@@ -9,8 +9,9 @@ from algos.approximation import Array
 from algos.policy.evaluation import Evaluation
 from algos.policy.exact_training import ExactTrainer, known_model
 from algos.policy.natural_step import EXACT_SOLVE, NaturalStep
+from algos.policy.options import RunOptions
 from algos.policy.results import PolicyResult
-from algos.policy.training import RunOptions, Source, Update
+from algos.policy.training import Source, Update
 from algos.training import POSITIVE, Schedule, Setting, SettingError
 
 ENOUGH = 1e-4  # of the gain that the gradient promises, for a step to be accepted (Armijo)

@@ -13,14 +13,16 @@ from algos.environments import as_task
 from algos.policy.distributions import Categorical
 from algos.policy.evaluation import Evaluation, Objective
 from algos.policy.natural_step import NaturalStep, line_search
+from algos.policy.options import BatchOptions, RunOptions
 from algos.policy.policies import Policy
 from algos.policy.results import PolicyResult
 from algos.policy.tilting import Tilts
-from algos.policy.training import DEFAULT_GAMMA, RunOptions, Source, Trainer, Update
+from algos.policy.training import DEFAULT_GAMMA, Source, Trainer, Update
 from algos.training import Interrupted, SettingError
 from numeric import MDP
 
 DEFAULT_UPDATES = 1000
+SAMPLING_ONLY = BatchOptions.__annotations__.keys() - RunOptions.__annotations__.keys()
 # No logit falls further below its state's largest: a probability of exactly 0 could never recover.
 LOGIT_RANGE = 200.0
 
@@ -51,7 +53,9 @@ class ExactTrainer(Trainer):
     """Each ``*_update`` changes the policy and returns its Update, or None if it cannot improve."""
 
     def __init__(self, mdp: MDP, options: RunOptions, average_reward: bool = False) -> None:
-        super().__init__(options, DEFAULT_UPDATES)
+        for name in sorted(options.keys() & SAMPLING_ONLY):
+            raise SettingError(f"{name} applies only to learning from samples: pass exact=False")
+        super().__init__(options, RunOptions, DEFAULT_UPDATES)
         self.goal = Objective(mdp, options.get("horizon"), average_reward)
         horizon = self.goal.horizon
         observations: Space = spaces.Discrete(mdp.n_states)
@@ -65,11 +69,9 @@ class ExactTrainer(Trainer):
         self.is_tabular = isinstance(self.policy.approximator, Table)
         if horizon and self.is_tabular and self.policy.observation_space != timed:
             logits = np.tile(self.policy.parameters.reshape(mdp.rewards.shape), (horizon, 1))
-            self.options = {**options, "policy": logits, "parameters": None}
+            self.options = {**options, "policy": logits, "initial": None}
             self._make_policy(timed, actions, self.goal.available)
-        index = self.policy.inputs.record.index
-        assert index is not None
-        self._records = np.arange(len(self.goal.available)) % index.size
+        self._records = np.arange(len(self.goal.available)) % self.policy.inputs.record.states
 
     def train(self, update: Callable[[Evaluation], Update | None]) -> PolicyResult:
         now = self.evaluate()
@@ -119,7 +121,7 @@ class ExactTrainer(Trainer):
             best = np.where(now.available, direction, -np.inf).max(axis=1, keepdims=True)
             proposal = self._table_step(scale * (direction - best))
         else:
-            proposal = step.proposal(self.distributions(), now.weights, gradient, safe=False)
+            proposal = step.proposal(self.distributions(), now.weights, gradient, checked=False)
         if not proposal.any():
             return None
         self.policy.move(proposal)
@@ -135,7 +137,7 @@ class ExactTrainer(Trainer):
             proposal = self._table_step(solve(limit))
         else:
             old = self.distributions()
-            proposal = step.proposal(old, now.weights, gradient, safe=True)
+            proposal = step.proposal(old, now.weights, gradient, checked=True)
             if kind == "max":
                 proposal *= min(1, formulas.npg_scale(limit, _largest_kl(old, proposal) or limit))
 
@@ -155,7 +157,7 @@ class ExactTrainer(Trainer):
         else:
             # Along x, the bound is c·gᵀx − c²·penalty·KLmax(x) to second order.
             old = self.distributions()
-            proposal = step.proposal(old, now.weights, gradient, safe=True)
+            proposal = step.proposal(old, now.weights, gradient, checked=True)
             cost = 2 * penalty * _largest_kl(old, proposal)
             proposal *= min(1, gradient @ proposal / cost) if cost else 1
 

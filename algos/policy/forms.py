@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from algos.approximation import Approximator, Array, FeatureMap, Linear, Network, OneHot, Table
+from algos.approximation import Approximator, Array, Network, Table
 from algos.policy.actions import actions_of
 from algos.policy.arrays import finite_array
 from algos.policy.observations import Inputs, Moments, Recorder
@@ -44,7 +44,7 @@ def make_policy(
     policy = Policy(approximator, inputs, action_space, available, seed=rng.integers(2**63))
     if parameters is not None:
         if isinstance(approximator, Table) and np.ndim(parameters) == 2:
-            _check_table("parameters", np.shape(parameters), approximator.weights.shape)
+            _check_table("initial", np.shape(parameters), approximator.weights.shape)
         policy.parameters = parameters
     return policy
 
@@ -66,7 +66,7 @@ def make_approximator(
     width = record.size + extra_inputs
     if isinstance(form, str) and form in FORMS:
         if form == "tabular":
-            return Table(_states(record), outputs)
+            return Table(record.states, outputs)
         hidden = (64, 64) if form == "network" else ()
         return Network(
             width, outputs, hidden, seed=rng, output_scale=output_scale, dtype=np.float32
@@ -74,7 +74,7 @@ def make_approximator(
     if isinstance(form, np.ndarray | list | tuple):
         table = finite_array(role, form)
         shape = table.shape if table.ndim != 1 else (*table.shape, 1)
-        _check_table(role, shape, (_states(record), outputs))
+        _check_table(role, shape, (record.states, outputs))
         return Table(len(table), outputs, table)
     if is_torch_module(form):
         from algos.policy.torch_adapter import TorchModule
@@ -89,46 +89,24 @@ def make_approximator(
         )
     if form.outputs != outputs:
         raise SettingError(f"the {role} has {form.outputs} outputs, but needs {outputs}")
-    if isinstance(form, Linear) and isinstance(form.features, OneHot):
-        _check_table(role, form.weights.shape, (_states(record), outputs))
     return form.with_parameters(form.parameters)
 
 
 def make_inputs(
     form: Any, approximator: Approximator, record: Recorder, normalise: bool | None
 ) -> Inputs:
-    """By default, only approximators that were built here get standardised observations."""
+    """By default, only an approximator that was given by name gets standardised vectors."""
     if normalise is None:
-        normalise = form is None or isinstance(form, str)
-    moments = Moments.standard(record.size) if normalise and record.index is None else None
-    inputs = Inputs(record, _takes_numbers(approximator, record), moments)
-    if inputs.numbered:
-        last = _states(record) - 1
-        try:
-            approximator(np.array([last]))
-        except IndexError:
-            raise SettingError(f"the features have no row for state {last}") from None
-    return inputs
+        normalise = (form is None or isinstance(form, str)) and record.index is None
+    if normalise and record.index is not None:
+        raise SettingError(f"normalise_observations does not apply to the space {record.space}")
+    return Inputs(record, approximator, Moments.standard(record.size) if normalise else None)
 
 
 def is_torch_module(form: Any) -> bool:
     """Nobody has a module without having imported torch, so it need not be imported to tell."""
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(form, torch.nn.Module)
-
-
-def _takes_numbers(approximator: Approximator, record: Recorder) -> bool:
-    if not isinstance(approximator, Linear):
-        return getattr(approximator, "numbered", False)
-    features = approximator.features
-    as_they_are = isinstance(features, FeatureMap) and features.function is np.asarray
-    return isinstance(features, OneHot) or (record.index is not None and not as_they_are)
-
-
-def _states(record: Recorder) -> int:
-    index = Inputs(record, numbered=True).record.index
-    assert index is not None
-    return index.size
 
 
 def _check_table(name: str, shape: tuple[int, ...], expected: tuple[int, ...]) -> None:

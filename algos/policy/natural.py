@@ -1,16 +1,14 @@
 """TRPO and the natural policy gradient: one step, with and without a check on the true KL."""
 
-from typing import Any, Literal, Unpack
+from typing import Literal, Unpack
 
-import numpy as np
-
-from algos.policy.distributions import Distributions
 from algos.policy.exact_training import ExactTrainer, known_model
 from algos.policy.natural_step import EXACT_SOLVE, SAMPLED_SOLVE, NaturalStep, line_search
+from algos.policy.options import BatchOptions
 from algos.policy.results import PolicyResult
-from algos.policy.rollouts import Batch
-from algos.policy.training import RunOptions, SampledTrainer, Source, Update, standardised
-from algos.training import UNIT, SettingError, whole_number
+from algos.policy.sampled_surrogate import SampledSurrogate, train_on_surrogates
+from algos.policy.training import SampledTrainer, Source
+from algos.training import SettingError, whole_number
 
 
 def trpo(
@@ -22,14 +20,7 @@ def trpo(
     damping: float | None = None,
     cg_iterations: int | None = None,
     line_search_trials: int = 15,
-    batch_steps: int | None = None,
-    lam: float = 0.95,
-    critic: Any = None,
-    critic_step_size: float | None = None,
-    critic_epochs: int = 5,
-    discount_states: bool = False,
-    normalise_advantages: bool = True,
-    **options: Unpack[RunOptions],
+    **options: Unpack[BatchOptions],
 ) -> PolicyResult:
     """Maximise the surrogate L subject to a KL(old‖new) of at most ``max_kl``, again and again.
 
@@ -39,10 +30,10 @@ def trpo(
     On an MDP everything is computed from the model, unless ``exact=False``. There ``kl="max"``
     bounds the KL in every state, and a tabular policy takes the true maximiser of L.
 
-    From samples the defaults depart from the policy gradient theorem, as the usual TRPO does:
-    ``discount_states=True`` restores γ^t, ``normalise_advantages=False`` keeps the advantages as
-    they are, and ``lam=1`` takes the critic's bias out of all but the ends of a batch.
-    ``RunOptions`` lists the other options.
+    From samples the defaults depart from the policy gradient theorem: they drop γ^t, normalise the
+    advantages, trust the critic and correlate Gaussian noise. ``discount_states=True``,
+    ``normalise_advantages=False``, ``lam=1`` and ``noise_correlation=0`` give the exact form.
+    ``BatchOptions`` lists the other options.
     """
     if kl not in ("mean", "max"):
         raise SettingError(f"kl must be 'mean' or 'max', got {kl!r}")
@@ -54,18 +45,17 @@ def trpo(
         return solver.train(lambda now: solver.constrained_update(now, step, kl, trials))
     if kl == "max":
         raise SettingError("kl='max' needs every state, so an MDP and exact=True; use kl='mean'")
-    trainer = SampledTrainer(env, options)
-    trainer.add_critic(critic, critic_step_size)
-    return _from_samples(
-        trainer,
-        step,
-        trials,
-        batch_steps,
-        lam,
-        critic_epochs,
-        discount_states,
-        normalise_advantages,
-    )
+
+    def improve(surrogate: SampledSurrogate) -> None:
+        line_search(
+            surrogate.policy,
+            surrogate.batch.records,
+            step.proposal(surrogate.old, surrogate.weights, surrogate.gradient, checked=True),
+            lambda new: surrogate.gain(new) > 0 and surrogate.kl(new) <= max_kl,
+            trials,
+        )
+
+    return train_on_surrogates(SampledTrainer(env, options, BatchOptions), options, improve)
 
 
 def natural_policy_gradient(
@@ -75,14 +65,7 @@ def natural_policy_gradient(
     exact: bool | None = None,
     damping: float | None = None,
     cg_iterations: int | None = None,
-    batch_steps: int | None = None,
-    lam: float = 0.95,
-    critic: Any = None,
-    critic_step_size: float | None = None,
-    critic_epochs: int = 5,
-    discount_states: bool = False,
-    normalise_advantages: bool = True,
-    **options: Unpack[RunOptions],
+    **options: Unpack[BatchOptions],
 ) -> PolicyResult:
     """θ += √(δ/gᵀF⁺g)·F⁺g with δ = 2·max_kl, so that the KL is ``max_kl`` to second order.
 
@@ -95,11 +78,13 @@ def natural_policy_gradient(
     if model is not None:
         solver = ExactTrainer(model, options)
         return solver.train(lambda now: solver.natural_update(now, step))
-    trainer = SampledTrainer(env, options)
-    trainer.add_critic(critic, critic_step_size)
-    return _from_samples(
-        trainer, step, 0, batch_steps, lam, critic_epochs, discount_states, normalise_advantages
-    )
+
+    def improve(surrogate: SampledSurrogate) -> None:
+        surrogate.policy.move(
+            step.proposal(surrogate.old, surrogate.weights, surrogate.gradient, checked=False)
+        )
+
+    return train_on_surrogates(SampledTrainer(env, options, BatchOptions), options, improve)
 
 
 def _step(exact: bool, max_kl: float, damping: float | None, iterations: int | None) -> NaturalStep:
@@ -109,44 +94,3 @@ def _step(exact: bool, max_kl: float, damping: float | None, iterations: int | N
         usual_damping if damping is None else damping,
         usual_iterations if iterations is None else iterations,
     )
-
-
-def _from_samples(
-    trainer: SampledTrainer,
-    step: NaturalStep,
-    trials: int,
-    batch_steps: int | None,
-    lam: float,
-    critic_epochs: int,
-    discount_states: bool,
-    normalise_advantages: bool,
-) -> PolicyResult:
-    """With no ``trials``, each step is taken unchecked."""
-    policy, lam = trainer.policy, UNIT.check("lam", lam)
-    critic_epochs = whole_number("critic_epochs", critic_epochs)
-
-    def update(batch: Batch) -> Update:
-        advantages = trainer.advantages(batch, lam, critic_epochs)
-        if normalise_advantages:
-            advantages = standardised(advantages)
-        weights = trainer.weights(batch, discount_states)
-        weights /= weights.sum() or 1
-        old = policy.distributions(batch.records)
-        old_log_probs = old.log_prob(batch.choices)
-        gradient = old.gradient(batch.choices, weights, advantages)
-        proposal = step.proposal(old, weights, gradient, safe=trials > 0)
-
-        def accepts(new: Distributions) -> bool:
-            ratios = np.exp(new.log_prob(batch.choices) - old_log_probs)
-            gain = weights @ ((ratios - 1) * advantages)
-            return gain > 0 and weights @ old.kl(new) <= step.max_kl
-
-        if trials:
-            line_search(policy, batch.records, proposal, accepts, trials)
-        else:
-            policy.move(proposal)
-        return Update(gradient, float(weights @ old.kl(policy.distributions(batch.records))))
-
-    if batch_steps is None:
-        batch_steps = 2048 if trainer.is_continuous else 1024
-    return trainer.train(update, batch_steps)

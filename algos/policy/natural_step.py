@@ -77,10 +77,11 @@ class NaturalStep:
         NON_NEGATIVE.check("damping", self.damping)
         vars(self)["cg_iterations"] = whole_number("cg_iterations", self.cg_iterations)
 
-    def proposal(self, old: Distributions, weights: Array, gradient: Array, safe: bool) -> Array:
+    def proposal(self, old: Distributions, weights: Array, gradient: Array, checked: bool) -> Array:
         """The step along (F + damping·I)⁻¹g for which ½xᵀFx = max_kl, or zero if there is none.
 
-        If no line search will make it ``safe``, the damping counts towards that limit too.
+        Unless the step will be ``checked`` by a line search, the damping counts towards that limit,
+        so that a direction in which F is nearly flat cannot throw the policy far away.
         """
         largest = float(np.abs(gradient).max())
         if largest == 0:
@@ -91,7 +92,7 @@ class NaturalStep:
             self.cg_iterations,
         )
         curvature = direction @ old.fisher_times(weights, direction)
-        damping = self.damping if not safe else 1e-6 * self.damping
+        damping = 1e-6 * self.damping if checked else self.damping
         curvature += damping * (direction @ direction)
         if not 1e-200 < curvature < np.inf:
             return np.zeros(len(gradient))

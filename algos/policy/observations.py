@@ -1,8 +1,8 @@
 """From an environment's observations to an approximator's inputs, in two stages.
 
 ``Recorder`` turns each observation into a record: a state number if the space is made of discrete
-choices, and a vector otherwise. ``Inputs`` turns a batch of records into what one approximator
-takes, so that a policy and its critic can differ.
+choices, and its coordinates otherwise. ``Inputs`` turns a batch of records into what one
+approximator takes, so that a policy and its critic can differ.
 """
 
 import math
@@ -11,69 +11,94 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from algos.approximation import Array
-from algos.environments import StateIndex, Vectoriser, is_finite
-from algos.training import BadEnvironmentError, SpaceError
+from algos.approximation import Approximator, Array, FeatureMap
+from algos.environments import StateIndex, coordinates, is_finite
+from algos.training import BadEnvironmentError, SettingError, SpaceError
 
 CLIP = 10.0  # standard deviations; a feature that was constant so far must not swamp the rest
-MOST_ONE_HOT_ENTRIES = 10**8
+MOST_VECTOR_ENTRIES = 10**8  # in one batch
 
 
-def _is_choice(space: Space) -> bool:
+def _choices(space: Space) -> list[tuple[int, int]]:
+    """Each coordinate's first value and number of values; (0, 0) for one that is a quantity."""
     if isinstance(space, spaces.Tuple | spaces.Dict):
-        return all(map(_is_choice, space.values() if isinstance(space, spaces.Dict) else space))
-    return isinstance(space, spaces.Discrete | spaces.MultiDiscrete)
+        parts = space.values() if isinstance(space, spaces.Dict) else space
+        return [choice for part in parts for choice in _choices(part)]
+    if isinstance(space, spaces.Discrete):
+        return [(int(space.start), int(space.n))]
+    if isinstance(space, spaces.MultiDiscrete):
+        return list(zip(space.start.ravel().tolist(), space.nvec.ravel().tolist(), strict=True))
+    if isinstance(space, spaces.Box | spaces.MultiBinary):
+        return [(0, 0)] * math.prod(space.shape)
+    raise SpaceError(
+        f"unsupported observation space {space}: a policy needs Box, Discrete, MultiDiscrete, "
+        "MultiBinary, or a Tuple or Dict of those"
+    )
 
 
 class Recorder:
     """Checks one observation and returns its record. ``size`` is its length as a vector."""
 
     def __init__(self, space: Space) -> None:
-        if isinstance(space, spaces.Text) or not _flattens(space):
-            raise SpaceError(f"unsupported observation space {space}: it has no fixed numeric form")
-        self.space = space
-        self._vectorise = Vectoriser(space)
-        self.size = self._vectorise.size
-        self.index = StateIndex(space) if _is_choice(space) and is_finite(space) else None
+        self.space, self._is_box = space, isinstance(space, spaces.Box)
+        self._firsts, self._counts = np.array(_choices(space), dtype=np.intp).reshape(-1, 2).T
+        self._is_choice, widths = self._counts > 0, np.maximum(self._counts, 1)
+        self._has_choices, self._columns = self._is_choice.any(), np.cumsum(widths) - widths
+        self.size = int(widths.sum())
+        self.index = StateIndex(space) if self._is_choice.all() and is_finite(space) else None
+
+    @property
+    def states(self) -> int:
+        if self.index is None:
+            raise SpaceError(
+                f"a table needs a discrete observation space, but {self.space} is not one; "
+                "use 'linear' or 'network'"
+            )
+        return self.index.size
 
     def __call__(self, observation: Any) -> Any:
         if self.index is not None:
             return self.index(observation)
         try:
-            vector = self._vectorise(observation)
-        except (TypeError, ValueError, KeyError, IndexError):
+            values = observation if self._is_box else coordinates(self.space, observation)
+            record = np.array(values, dtype=float).reshape(-1)
+        except (TypeError, ValueError, LookupError):
+            raise self._outside(observation) from None
+        if len(record) != len(self._counts):
             raise BadEnvironmentError(
-                f"the observation {observation!r} is not in {self.space}"
-            ) from None
-        if len(vector) != self.size:
-            raise BadEnvironmentError(
-                f"the observation has shape {np.shape(observation)}, unlike its space {self.space}"
+                f"the observation has {len(record)} numbers, but its space {self.space} "
+                f"has shape {self.space.shape or len(self._counts)}"
             )
-        if not math.isfinite(vector.dot(vector)):
-            raise BadEnvironmentError(f"the observation holds NaN or an infinity: {vector}")
-        return vector
+        if not math.isfinite(record.dot(record)):
+            raise BadEnvironmentError(f"the observation holds NaN or an infinity: {record}")
+        if self._has_choices:
+            offsets = record - self._firsts
+            if (self._is_choice & ((offsets < 0) | (offsets >= self._counts))).any():
+                raise self._outside(observation)
+        return record
 
-    def one_hot(self, numbers: Array) -> Array:
-        """State numbers as ``gymnasium.spaces.flatten`` would give their observations."""
-        assert self.index is not None
-        if len(numbers) * self.size > MOST_ONE_HOT_ENTRIES:
+    def _outside(self, observation: Any) -> BadEnvironmentError:
+        return BadEnvironmentError(f"the observation {observation!r} is not in {self.space}")
+
+    def coordinates(self, records: Array) -> Array:
+        if self.index is None:
+            return records
+        return np.column_stack(np.unravel_index(records, self.index.shape)) + self._firsts
+
+    def vectors(self, records: Array) -> Array:
+        """What ``gymnasium.spaces.flatten`` gives: quantities as they are, and choices one-hot."""
+        if not self._has_choices:
+            return records
+        if len(records) * self.size > MOST_VECTOR_ENTRIES:
             raise SpaceError(
-                f"{len(numbers)} one-hot vectors of length {self.size} are too many; "
+                f"{len(records)} one-hot vectors of length {self.size} are too many; "
                 "use a table, or Linear with a matrix of features"
             )
-        vectors, start = np.zeros((len(numbers), self.size), dtype=np.float32), 0
-        coordinates = np.unravel_index(numbers, self.index.shape)
-        for coordinate, count in zip(coordinates, self.index.shape, strict=True):
-            vectors[np.arange(len(numbers)), start + coordinate] = 1
-            start += count
+        values, vectors = self.coordinates(records), np.zeros((len(records), self.size))
+        offsets = np.where(self._is_choice, values - self._firsts, 0).astype(np.intp)
+        entries = np.where(self._is_choice, 1, values)
+        np.put_along_axis(vectors, self._columns + offsets, entries, axis=1)
         return vectors
-
-
-def _flattens(space: Space) -> bool:
-    try:
-        return space.is_np_flattenable
-    except NotImplementedError:
-        return False
 
 
 class Moments:
@@ -97,27 +122,34 @@ class Moments:
 
 
 class Inputs:
-    """Gives an approximator state numbers if it is ``numbered``, and vectors otherwise.
+    """Gives tables state numbers, feature functions coordinates, and anything else vectors.
 
     With ``moments``, vectors are standardised by the statistics of the observations learnt from.
     """
 
-    def __init__(self, record: Recorder, numbered: bool, moments: Moments | None = None) -> None:
-        if numbered and record.index is None:
-            raise SpaceError(
-                f"a table needs a discrete observation space, but {record.space} is not one; "
-                "use 'linear' or 'network'"
+    def __init__(
+        self, record: Recorder, approximator: Approximator, moments: Moments | None = None
+    ) -> None:
+        features = getattr(approximator, "features", None)
+        states = getattr(features, "states", None)
+        if states is not None and states != record.states:
+            raise SettingError(
+                f"the approximator has {states} states, but {record.space} has {record.states}"
             )
-        self.record, self.numbered, self.moments = record, numbered, moments
+        wants_numbers = states is not None or getattr(approximator, "numbered", False)
+        self.numbered = wants_numbers and record.states > 0
+        as_they_are = isinstance(features, FeatureMap) and features.function is np.asarray
+        self._form = record.vectors if features is None or as_they_are else record.coordinates
+        self.record, self.moments = record, moments
 
     def __call__(self, records: Array) -> Array:
-        if self.record.index is not None:
-            return records if self.numbered else self.record.one_hot(records)
-        if self.moments is None:
+        if self.numbered:
             return records
-        standard = (records - self.moments.mean) / self.moments.std
+        if self.moments is None:
+            return self._form(records)
+        standard = (self._form(records) - self.moments.mean) / self.moments.std
         return np.minimum(np.maximum(standard, -CLIP, out=standard), CLIP, out=standard)
 
     def adapt(self, records: Array) -> None:
         if self.moments is not None:
-            self.moments.update(records)
+            self.moments.update(self._form(records))

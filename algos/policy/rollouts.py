@@ -60,6 +60,7 @@ class Rollouts:
         self.returns: list[float] = []
         self._policy, self._rng, self._target = policy, rng, target
         self._streams = [_Stream() for _ in range(count)]
+        self.noise_correlation = 0.0  # for Gaussian policies only
         self._seed: int | None = int(rng.integers(2**31))
 
     def collect(self, size: int, limit: int, whole_episodes: bool) -> Batch | None:
@@ -94,8 +95,12 @@ class Rollouts:
     def _noise(self, size: int) -> Iterator[Array]:
         """Noise for one step of every environment, drawn many steps at a time."""
         count, rows = len(self._streams), min(max(size, 16), NOISE_BLOCK)
+        kept, actions = self.noise_correlation, self._policy.actions
+        noise = actions.noise(self._rng, count) if kept else 0.0
         while True:
-            yield from self._policy.actions.noise(self._rng, rows * count).reshape(rows, count, -1)
+            block = math.sqrt(1 - kept**2) * actions.noise(self._rng, rows * count)
+            for fresh in block.reshape(rows, count, -1):
+                yield (noise := kept * noise + fresh) if kept else fresh
 
     def _record(self, observation: Any) -> Any:
         try:

@@ -47,7 +47,6 @@ def save_policy(policy: Policy, path: str | os.PathLike[str]) -> None:
         "observation_space": _describe_space(policy.observation_space),
         "action_space": _describe_space(policy.action_space),
         "approximator": _describe_approximator(policy.approximator),
-        "numbered": policy.inputs.numbered,
     }
     arrays: dict[str, Any] = {"parameters": policy.parameters}
     if (moments := policy.inputs.moments) is not None:
@@ -109,12 +108,11 @@ def _rebuild(arrays: dict[str, Array], form: Any, seed: Any) -> Policy:
         if not (std > 0).all():
             raise ValueError("a standard deviation is not positive")
         moments = Moments(mean, std, float(finite_array("count", arrays["count"])))
-    inputs = Inputs(record, header["numbered"], moments)
     approximator = _build_approximator(header["approximator"], form, record, parameters)
     available = arrays.get("available")
     if available is not None:
-        states = record.index.size if record.index else 0
-        available = available.astype(bool).reshape(states, approximator.outputs)
+        available = available.astype(bool).reshape(record.states, approximator.outputs)
+    inputs = Inputs(record, approximator, moments)
     policy = Policy(approximator, inputs, _build_space(header["action_space"]), available, seed)
     policy.parameters = parameters
     return policy
@@ -148,7 +146,7 @@ def _build_approximator(
         except SettingError as error:
             raise PolicyFileError(f"does not fit the approximator passed: {error}") from None
     if described["kind"] == "table":
-        return Table(record.index.size if record.index else 0, outputs, own)
+        return Table(record.states, outputs, own)
     if described["kind"] == "network":
         dtype = {"float32": np.float32, "float64": np.float64}[described["dtype"]]
         return Network(record.size, outputs, described["hidden"], dtype=dtype, parameters=own)

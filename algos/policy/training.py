@@ -3,17 +3,18 @@
 import math
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import Space, spaces
 from gymnasium.vector import VectorEnv
 from threadpoolctl import threadpool_limits
 
-from algos.approximation import Array, Network
+from algos.approximation import Array, Network, PairLinear
 from algos.environments import Environment, MDPEnv, as_task
 from algos.policy.critics import Critic, make_critic
 from algos.policy.forms import make_policy
+from algos.policy.options import RunOptions
 from algos.policy.results import PolicyProgress, PolicyResult
 from algos.policy.returns import gae
 from algos.policy.rollouts import Batch, Rollouts, SingleRollouts, VectorRollouts
@@ -23,33 +24,6 @@ DEFAULT_STEPS, DEFAULT_GAMMA = 100_000, 0.99
 ANY_NUMBER = Interval(-math.inf, open_low=True)
 
 Source = Environment | VectorEnv
-
-
-class RunOptions(TypedDict, total=False):
-    """What every trainer takes, exact or sampled.
-
-    steps: the most steps of the environment (100,000), or the most exact updates (1,000).
-    seed: the same seed gives the same result (0).
-    gamma: the discount; by default the model's own, or else 0.99.
-    horizon: truncates episodes. An exact method maximises the return of that many steps.
-    policy: "tabular", "linear", "network", a table of logits, an approximator, a PyTorch module, or
-        a Policy to go on from. It is copied. By default, a table for discrete observations.
-    parameters: the initial θ.
-    normalise_observations: standardise vectors by their running mean and deviation. By default,
-        only for a policy or critic that is given by name.
-    target_return: stop once the last 20 episodes average this, or once the exact J reaches it.
-    callback: called with a PolicyProgress after each update; returning True stops the run.
-    """
-
-    steps: int | None
-    seed: int | None
-    gamma: float | None
-    horizon: int | None
-    policy: Any
-    parameters: Any
-    normalise_observations: bool | None
-    target_return: float | None
-    callback: Callable[[PolicyProgress], object] | None
 
 
 class Update(NamedTuple):
@@ -62,8 +36,8 @@ class Update(NamedTuple):
 class Trainer:
     """The options that exact and sampled training share, checked, with the policy to train."""
 
-    def __init__(self, options: RunOptions, default_steps: int) -> None:
-        for name in options.keys() - RunOptions.__annotations__.keys():
+    def __init__(self, options: RunOptions, known: type, default_steps: int) -> None:
+        for name in sorted(options.keys() - known.__annotations__.keys()):
             raise TypeError(f"got an unexpected keyword argument {name!r}")
         self.options = options
         steps, seed = options.get("steps"), options.get("seed", 0)
@@ -81,7 +55,7 @@ class Trainer:
             observations,
             actions,
             available=None if available is None or available.all() else available,
-            parameters=self.options.get("parameters"),
+            parameters=self.options.get("initial"),
             normalise_observations=self.options.get("normalise_observations"),
             rng=self.rng,
         )
@@ -94,8 +68,8 @@ class Trainer:
 
 
 class SampledTrainer(Trainer):
-    def __init__(self, source: Source, options: RunOptions) -> None:
-        super().__init__(options, DEFAULT_STEPS)
+    def __init__(self, source: Source, options: RunOptions, known: type) -> None:
+        super().__init__(options, known, DEFAULT_STEPS)
         self.critic: Critic | None = None
         self._cleanup = ExitStack()
         gamma, horizon = options.get("gamma"), options.get("horizon")
@@ -121,7 +95,11 @@ class SampledTrainer(Trainer):
 
     def _prepare(self, observations: Space, actions: Space, inner: Any) -> None:
         shows_states = isinstance(inner, MDPEnv) and observations == inner.observation_space
-        self._make_policy(observations, actions, inner.mdp.available if shows_states else None)
+        available, default_form = inner.mdp.available if shows_states else None, None
+        features = getattr(inner, "pair_features", None)
+        if features and (observations, actions) == (inner.observation_space, inner.action_space):
+            default_form = PairLinear(features)
+        self._make_policy(observations, actions, available, default_form)
 
     def add_critic(self, form: Any, step_size: float | None, *, of_actions: bool = False) -> Critic:
         self.critic = make_critic(
@@ -178,11 +156,3 @@ class SampledTrainer(Trainer):
         return PolicyResult(
             self.policy, returns, rollouts.steps, rollouts.reached, False, self.critic
         )
-
-
-def standardised(advantages: Array) -> Array:
-    """Zero mean and unit variance; all zero if the advantages differ by rounding alone."""
-    spread = advantages.std()
-    if spread <= 1e-12 * np.abs(advantages).max():
-        return np.zeros_like(advantages)
-    return (advantages - advantages.mean()) / spread
