@@ -28,6 +28,7 @@ STYLES = {
     **{"bar": "\u0304", "overline": "\u0304", "hat": "\u0302", "tilde": "\u0303"},
     **{"dot": "\u0307", "check": "\u030c", "vec": "\u20d7", "underline": "\u0332"},
 }
+ACCENTS = {mark: name for name, mark in reversed(STYLES.items()) if mark}
 
 THIN = Symbol(r"\,", " ", "space")
 SPACE = Symbol(r"\;", " ", "space")

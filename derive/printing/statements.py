@@ -57,6 +57,14 @@ def sides(term: Term) -> list[tuple[str, Term]]:
     return [("", links[0].args[0]), *((link.op, link.args[1]) for link in links)]
 
 
+def parts(term: Term) -> list[Term]:
+    """The statements that a conjunction joins. A run such as "p is a distribution" stays whole."""
+    if term.op != "and" or not term.args or sides(term):
+        return [term]
+    runs = (run for run, _ in _runs(term.args))
+    return [x for run in runs for x in ([Term("and", run)] if run[1:] else parts(run[0]))]
+
+
 def statement(printer: Printer, term: Term) -> Printed:
     if chain := sides(term):
         items = [x for op, side in chain for x in (BREAK, SIGNS.get(op), printer.argument(side))]

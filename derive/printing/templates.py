@@ -6,11 +6,13 @@ Reading never fails: what is not on the allow-list of `glyphs` becomes visible t
 from __future__ import annotations
 
 import re
+import unicodedata
 from dataclasses import replace
 from functools import lru_cache
+from itertools import groupby
 
 from .boxes import Box, Fence, Row, Script, Slot, Stack, Styled, Symbol, Words, primed, row
-from .glyphs import STYLES, SYMBOLS, symbol_for
+from .glyphs import ACCENTS, STYLES, SYMBOLS, symbol_for
 
 _LONGEST = 300  # Also bounds the depth of nesting.
 _TOKEN = re.compile(
@@ -18,6 +20,7 @@ _TOKEN = re.compile(
     r"|\\[A-Za-z]+|\\.|#[A-Za-z]\w*'*|[A-Za-z]+|\d+|\S",
     re.DOTALL,
 )
+_ACCENTED = re.compile(rf"(?<![A-Za-z\\])([^\W\d_])([{''.join(ACCENTS)}])")
 _IGNORED = re.compile(r"\\(left|right|middle|[bB]igg?[lrm]?|!|limits|nolimits|displaystyle)")
 _CLOSERS = {"(": ")", "[": "]", r"\{": r"\}", r"\langle": r"\rangle", r"\lVert": r"\rVert"}
 _SAME_STYLE = {
@@ -32,7 +35,24 @@ def parse(source: str, slots: tuple[str, ...] = ()) -> Box:
     """The boxes of a piece of LaTeX, in which `#name` is a slot for each of the given names."""
     if len(source) > _LONGEST:
         return Words(source)
-    return _Reader(source, slots).sequence(())
+    return _Reader(_typed(source), slots).sequence(())
+
+
+def _typed(source: str) -> str:
+    """Unicode's raised, lowered and accented letters, as they are typed in LaTeX."""
+    if source.isascii():
+        return source
+    parts = []
+    for mark, run in groupby(source, _script_mark):
+        text = unicodedata.normalize("NFKC" if mark else "NFD", "".join(run))
+        parts.append(f"{mark}{{{'⊤' if text == 'T' else text}}}" if mark else text)
+    marked = _ACCENTED.sub(lambda x: f"{{\\{ACCENTS[x[2]]}{{{x[1]}}}}}", "".join(parts))
+    return unicodedata.normalize("NFC", marked)
+
+
+def _script_mark(character: str) -> str:
+    kind = unicodedata.decomposition(character).partition(" ")[0]
+    return {"<super>": "^", "<sub>": "_"}.get(kind, "")
 
 
 class _Reader:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from .boxes import Box, Fence, Guard, Row, Script, Stack, Styled, Symbol, Words, children
-from .glyphs import STYLES, symbol_for
+from .glyphs import ACCENTS, symbol_for
 from .plain import visible
 
 _SIZES = ("", r"\big", r"\Big", r"\bigg")
@@ -29,14 +29,13 @@ _TEXT = {
     **{c: c + "{}" for c in "-,'"},  # Only when doubled, which TeX would join into one glyph.
     "𝟙": r"\ensuremath{\mathbf{1}}",
 }
-_ACCENTS = dict(
+_TEXT_ACCENTS = dict(
     zip(
         "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
         "`'^~=u.\"rHvc",
         strict=True,
     )
 )
-_MATH_ACCENTS = {mark: name for name, mark in reversed(STYLES.items()) if mark}
 _CHARACTER = re.compile(r".[\u0300-\u036f\u20d7]+|([-,'])(?=\1)|[^A-Za-z0-9 .,;:()'=+*/!?-]")
 
 
@@ -56,10 +55,10 @@ def _character(character: str) -> str:
     symbol = symbol_for(character)
     if symbol:
         return rf"\ensuremath{{{symbol.latex}}}"
-    if len(marks) == 1 and base.isascii() and base.isalpha() and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
-    if len(marks) == 1 and marks[0] in _MATH_ACCENTS and (symbol := symbol_for(base)):
-        return rf"\ensuremath{{\{_MATH_ACCENTS[marks[0]]}{{{symbol.latex}}}}}"
+    if len(marks) == 1 and base.isascii() and base.isalpha() and marks[0] in _TEXT_ACCENTS:
+        return f"\\{_TEXT_ACCENTS[marks[0]]}{{{base}}}"
+    if len(marks) == 1 and marks[0] in ACCENTS and (symbol := symbol_for(base)):
+        return rf"\ensuremath{{\{ACCENTS[marks[0]]}{{{symbol.latex}}}}}"
     if form.startswith(("<compat>", "<fraction>", "<noBreak>")) and len(character) == 1:
         return "".join(map(_character, (base, *marks)))
     return "".join(_character(c) if c.isascii() else f"{{[}}U+{ord(c):04X}{{]}}" for c in character)
