@@ -1,3 +1,4 @@
+from .api import check as check
 from .errors import InputError as InputError
 from .errors import InternalError as InternalError
 from .results import Result as Result

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Step:
     assumes: tuple[str, ...] = ()  # The classical theorems that a proof rests on.
     counterexample: Counterexample | None = None
     seconds: float = field(default=0.0, compare=False)
+    remembered: bool = field(default=False, compare=False, repr=False)  # It took no new search.
 
     claim: str | None = None  # The id of a library entry or experiment.
     expected: Verdict | None = None  # What the library says that it should get.
@@ -60,6 +62,7 @@ class Step:
     subject: Claim | None = field(default=None, compare=False, repr=False)  # What was checked.
     lemmas: tuple[str, ...] = ()  # The ids that the proof uses directly.
     derivation: tuple[Passage, ...] = field(default=(), compare=False, repr=False)  # On request.
+    support: tuple[Step, ...] = field(default=(), compare=False, repr=False)  # Those lemmas, too.
     cases: int = 0  # How many cases met the hypotheses and were evaluated.
     confirmations: tuple[str, ...] = ()  # Further evidence, such as a solver's agreement.
     outcome: Outcome | None = field(default=None, repr=False)  # Of an experiment.
@@ -105,16 +108,28 @@ class Step:
             "reason": self.reason,
             "counterexample": self.counterexample and plain(self.counterexample),
             "seconds": round(self.seconds, 4),
+            "expected": self.expected and str(self.expected),
+            "cases": self.cases,
+            "name": self.name,
+            "source": self.source,
+            "reading": self.reading,
+            "declaration": self.declaration,
+            "repairs": [
+                {"statement": one.statement, "verdict": str(one.verdict), "reason": one.reason}
+                for one in self.repairs
+            ],
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """All the steps of one check, in the order of the targets."""
 
     steps: tuple[Step, ...]
     seed: int = 0
     notes: tuple[str, ...] = ()  # What was left out, such as a missing \input.
+    errors: tuple[str, ...] = ()  # About the files of a folder that could not be read.
+    inputs: tuple[Path, ...] = ()  # Every file that was read.
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
@@ -151,6 +166,12 @@ class Result:
         return next((step.counterexample for step in self.steps if step.counterexample), None)
 
     @property
+    def reason(self) -> str:
+        """The reason of the first step that has the weakest verdict."""
+        reasons = (step.reason for step in self.steps if step.verdict == self.verdict)
+        return next(reasons, "there is no step to check")
+
+    @property
     def assumes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(theorem for step in self.steps for theorem in step.assumes))
 
@@ -158,17 +179,37 @@ class Result:
     def ok(self) -> bool:
         return self.status() == Status.OK
 
-    def status(self, *, allow_unread: bool = False, require_proof: bool = False) -> Status:
+    def status(
+        self, *, allow_unread: bool = False, require_proof: bool = False, allow_empty: bool = False
+    ) -> Status:
+        """How `rlproof check` would exit, given its options of the same names."""
+        if self.errors:
+            return Status.BAD_INPUT
         if any(step.is_wrong(require_proof) for step in self.steps):
             return Status.WRONG
         unread = Verdict.UNREAD in self.counts and not allow_unread
-        if unread or not any(step.checked for step in self.steps):
+        if unread or not (allow_empty or any(step.checked for step in self.steps)):
             return Status.INCOMPLETE
         return Status.OK
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `--json` prints."""
-        return {"seed": self.seed, "steps": [step.as_dict() for step in self.steps]}
+        return {
+            "seed": self.seed,
+            "steps": [step.as_dict() for step in self.steps],
+            "notes": list(self.notes),
+            "errors": list(self.errors),
+        }
+
+    def __repr__(self) -> str:
+        from rlproof.display import result_text
+
+        return result_text(self)
+
+    def _repr_html_(self) -> str:
+        from rlproof.report import html_fragment
+
+        return html_fragment(self)
 
 
 _WEAKEST_FIRST = ("refuted", "failed", "unread", "tested", "proved", "definition", "skipped")

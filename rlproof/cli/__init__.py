@@ -2,28 +2,70 @@
 
 from __future__ import annotations
 
+import gc
+import io
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Annotated
 
 import typer
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+from rlproof.cli.check import check
+from rlproof.cli.explain import explain
+from rlproof.cli.faults import GuardedGroup
+from rlproof.cli.listing import listing
+from rlproof.cli.terminal import show
+
+_EXAMPLES = """\b
+Examples:
+  rlproof check core                 prove the central results; refute a wrong bound
+  rlproof check notes.tex            give each displayed step a verdict
+  rlproof explain policy-gradient    show a proof, line by line
+  rlproof report core -o core.pdf    typeset the proofs
+  rlproof solve FrozenLake-v1        find an optimal policy
+  rlproof train q_learning Taxi-v4   learn one from experience
+"""
+
+app = typer.Typer(
+    name="rlproof",
+    cls=GuardedGroup,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 
 
-@app.callback()
-def _options() -> None:
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        show([f"rlproof {version('rlproof')}"])
+        raise typer.Exit
+
+
+@app.callback(epilog=_EXAMPLES)
+def _rlproof(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
     """Prove or refute reinforcement-learning derivations, and run the algorithms they give."""
 
 
-for _name in ("check", "explain", "report", "solve", "train"):
+app.command()(check)
+app.command("list")(listing)
+app.command()(explain)
+for _name in ("report", "solve", "train"):
     if find_spec(f"{__name__}.{_name}"):
         app.command(_name)(getattr(import_module(f"{__name__}.{_name}"), _name))
 
 
 def main() -> None:
-    try:
-        app()
-    except ValueError as error:
-        print(f"rlproof: {error}", file=sys.stderr)
-        sys.exit(2)
+    gc.set_threshold(50_000, 20, 100)  # Imports and searches make many objects and few cycles.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # Not every encoding has γ or Σ.
+    app(prog_name="rlproof")
