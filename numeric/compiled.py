@@ -20,13 +20,18 @@ class _OptionalCache(FunctionCache):
             super().save_overload(*arguments)
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile ``function`` on its first call. Division by zero follows NumPy's rules.
 
     Numba notices edits to the function's own file only: after editing something that it calls
     from another file, delete the ``__pycache__`` folder.
     """
-    dispatcher = numba.njit(error_model="numpy", nogil=True)(function)
+    dispatcher = numba.njit(error_model="numpy", nogil=True, **options)(function)
     with suppress(RuntimeError):  # Numba found no folder that it can write to
         dispatcher._cache = _OptionalCache(function)
     return dispatcher
+
+
+def compiled_in_any_order(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile ``function``, and let its sums be reordered so that they run in vector registers."""
+    return compiled(function, fastmath={"reassoc", "contract"})
