@@ -6,6 +6,7 @@ from .actor_critics import td_actor_critic as td_actor_critic
 from .ascent import policy_gradient_ascent as policy_gradient_ascent
 from .ascent import trpo_penalty as trpo_penalty
 from .clipped import ppo as ppo
+from .closed_form import npg_step as npg_step
 from .critics import Critic as Critic
 from .exact import finite_difference_gradient as finite_difference_gradient
 from .exact import fisher_matrix as fisher_matrix
@@ -14,7 +15,6 @@ from .exact import policy_gradient as policy_gradient
 from .exact import surrogate as surrogate
 from .natural import natural_policy_gradient as natural_policy_gradient
 from .natural import trpo as trpo
-from .natural_step import npg_step as npg_step
 from .policies import Policy as Policy
 from .results import PolicyProgress as PolicyProgress
 from .results import PolicyResult as PolicyResult

@@ -63,7 +63,7 @@ class BoxActions:
     def action(self, choice: Array) -> Array:
         space = self._space
         action = self._centre + self._reach * choice.reshape(space.shape)
-        return np.minimum(np.maximum(action, space.low), space.high).astype(space.dtype)
+        return np.array(np.minimum(np.maximum(action, space.low), space.high), space.dtype)
 
 
 def actions_of(space: Space, available: Array | None = None) -> DiscreteActions | BoxActions:

@@ -11,13 +11,13 @@ import numpy as np
 
 from algos import formulas
 from algos.approximation import Array, Table
+from algos.policy import sweeps
 from algos.policy.critics import Critic
 from algos.policy.exact_training import known_model
 from algos.policy.natural_step import conjugate_gradients
 from algos.policy.optimisers import adam_step_size, optimiser_named
 from algos.policy.options import ActorOptions
 from algos.policy.results import PolicyResult
-from algos.policy.returns import lambda_returns
 from algos.policy.rollouts import Batch
 from algos.policy.training import SampledTrainer, Source, Update
 from algos.training import POSITIVE, UNIT, Setting
@@ -89,9 +89,7 @@ def reinforce(
 
     def values(batch: Batch) -> Array:
         nothing = np.zeros(len(batch))
-        returns = lambda_returns(
-            batch.rewards, nothing, batch.terminated, batch.truncated, trainer.gamma, lam=1
-        )
+        returns = batch.sweep(sweeps.returns, trainer.gamma, 1.0, nothing)
         if critic is None:
             return returns
         baselines = critic.values(batch.records)

@@ -39,7 +39,9 @@ def make_policy(
         parameters = form.parameters if parameters is None else parameters
     else:
         record, outputs = Recorder(observation_space), actions_of(action_space).size
-        approximator = make_approximator("policy", form, record, outputs, rng, output_scale=0.01)
+        approximator = make_approximator("policy", form, record, outputs, rng, output_scale=0)
+        if normalise_observations is None and parameters is not None:
+            normalise_observations = False
         inputs = make_inputs(form, approximator, record, normalise_observations)
     policy = Policy(approximator, inputs, action_space, available, seed=rng.integers(2**63))
     if parameters is not None:

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from gymnasium import Space, spaces
 
-from algos.approximation import Approximator, Array, FeatureMap
+from algos.approximation import Approximator, Array, FeatureMap, Network
 from algos.environments import StateIndex, coordinates, is_finite
 from algos.training import BadEnvironmentError, SettingError, SpaceError
 
 CLIP = 10.0  # standard deviations; a feature that was constant so far must not swamp the rest
+SETTLED = 256  # observations, after which their moments are a fair guide to those to come
 MOST_VECTOR_ENTRIES = 10**8  # in one batch
 
 
@@ -150,6 +151,21 @@ class Inputs:
         standard = (self._form(records) - self.moments.mean) / self.moments.std
         return np.minimum(np.maximum(standard, -CLIP, out=standard), CLIP, out=standard)
 
-    def adapt(self, records: Array) -> None:
-        if self.moments is not None:
-            self.moments.update(self._form(records))
+    @property
+    def is_new(self) -> bool:
+        """Whether there are moments, and they have yet to see an observation."""
+        return self.moments is not None and self.moments.count == 0
+
+    def adapt(self, records: Array, approximator: Approximator | None = None) -> None:
+        """Update the moments. A network's first layer makes up for it, once they have settled."""
+        moments = self.moments
+        if moments is None:
+            return
+        mean, std, settled = moments.mean, moments.std, moments.count >= SETTLED
+        moments.update(self._form(records))
+        if settled and isinstance(approximator, Network):
+            weights, biases = approximator.layers[0]
+            # A feature that has only now begun to vary was clipped, so its weights mean nothing.
+            known = moments.std < CLIP / 2 * std
+            biases += np.where(known, (moments.mean - mean) / std, 0) @ weights
+            weights *= np.where(known, moments.std / std, 1)[:, None]

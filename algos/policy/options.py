@@ -19,7 +19,7 @@ class RunOptions(TypedDict, total=False):
         a Policy to go on from. It is copied. By default, a table for discrete observations.
     initial: the initial θ.
     normalise_observations: standardise vectors by their running mean and deviation. By default,
-        only for a policy or critic that is given by name.
+        only for a policy or critic that is given by name, and has no ``initial`` θ.
     target_return: stop once the last 20 episodes average this, or once the exact J reaches it.
     callback: called with a PolicyProgress after each update; returning True stops the run.
     """

@@ -1,14 +1,17 @@
 """Advantages and λ-returns of recorded steps. Time is axis 0; any further axes are a batch."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from algos import formulas
 from algos.approximation import Array
+from algos.policy import sweeps
 from algos.policy.arrays import finite_array, float_array
 from algos.training import UNIT, SettingError
+
+MOST_INTERPRETED = 32  # entries: an example worked by hand should not wait for Numba
 
 
 def gae(
@@ -25,15 +28,8 @@ def gae(
     ``next_values[t]`` is the value of the state that step t led to, before any reset. It counts
     as 0 where ``terminated``, and is kept where only ``truncated``. Either flag stops the sum.
     """
-    gamma, lam = UNIT.check("gamma", gamma), UNIT.check("lam", lam)
-    rewards, next_values, ended = _steps(rewards, next_values, terminated, truncated)
-    values = finite_array("values", _like(rewards, "values", values))
-    errors = formulas.td_error(rewards, gamma, next_values, values)
-    return _backwards(
-        lambda later, error, decay: formulas.gae_step(error, gamma, decay, later),
-        errors,
-        lam * ~ended,
-    )
+    series = {"rewards": rewards, "next_values": next_values, "values": values}
+    return _sweep(sweeps.advantages, gamma, lam, terminated, truncated, series)
 
 
 def lambda_returns(
@@ -48,43 +44,45 @@ def lambda_returns(
 
     The arguments are those of ``gae``. The last step, like a truncated one, uses its next value.
     """
+    series = {"rewards": rewards, "next_values": next_values}
+    return _sweep(sweeps.returns, gamma, lam, terminated, truncated, series)
+
+
+def _sweep(
+    sweep: Callable[..., None],
+    gamma: float,
+    lam: float,
+    terminated: Any,
+    truncated: Any,
+    series: dict[str, Any],
+) -> Array:
     gamma, lam = UNIT.check("gamma", gamma), UNIT.check("lam", lam)
-    rewards, next_values, ended = _steps(rewards, next_values, terminated, truncated)
-    return _backwards(
-        lambda later, reward, decay, value: formulas.lambda_return(
-            reward, gamma, decay, value, later
-        ),
-        rewards,
-        lam * ~ended,
-        next_values,
-    )
-
-
-def _backwards(rule: Callable[..., Any], *series: Array) -> Array:
-    """Apply ``rule(its result at t + 1, *series at t)`` from the last step to the first."""
-    shape = series[0].shape
-    if series[0].size == shape[0]:  # one trajectory: Python's floats beat NumPy's scalars
-        rows: list[Any] = [part.reshape(-1)[::-1].tolist() for part in series]
-    else:
-        rows = [part[::-1] for part in series]
-    later = 0.0
-    results = [later := rule(later, *step) for step in zip(*rows, strict=True)]
-    return np.array(results[::-1], dtype=float).reshape(shape)
-
-
-def _steps(
-    rewards: Any, next_values: Any, terminated: Any, truncated: Any
-) -> tuple[Array, Array, Array]:
-    """The rewards, the values to bootstrap from, and where a sum over time must stop."""
-    rewards = finite_array("rewards", rewards)
+    rewards = series["rewards"] = float_array("rewards", series["rewards"])
     if rewards.ndim == 0:
         raise SettingError("rewards must have time as axis 0, but it is a single number")
+    series = {name: _like(rewards, name, values) for name, values in series.items()}
     terminated = _flags(rewards, "terminated", terminated)
-    ended = terminated | _flags(rewards, "truncated", truncated)
-    ended[-1:] = True
-    next_values = _like(rewards, "next_values", next_values)
-    finite_array("next_values", next_values, ignore=terminated)
-    return rewards, np.where(terminated, 0.0, next_values), ended
+    arrays = terminated, _flags(rewards, "truncated", truncated), *series.values()
+    if rewards.size <= MOST_INTERPRETED:
+        out = sweeps.interpreted(sweep, gamma, lam, *arrays)
+    else:
+        out, flat = np.empty(rewards.shape), [array.ravel() for array in arrays]
+        _compiled(sweep)(out.ravel(), out.size // len(out), gamma, lam, *flat)
+    # Every entry that counts reaches the result, so one look at it stands for a look at them all.
+    if not np.isfinite(out).all():
+        for name, values in series.items():
+            finite_array(name, values, ignore=name == "next_values" and terminated)
+        raise SettingError("the rewards and values are so large that their sums overflow")
+    return out
+
+
+@cache
+def _compiled(sweep: Callable[..., None]) -> Any:
+    from algos.learning.jit import cached, inlined
+
+    for formula in sweeps.FORMULAS:
+        inlined(formula)
+    return cached(sweep)
 
 
 def _like(rewards: Array, name: str, values: Any) -> Array:
@@ -95,6 +93,8 @@ def _like(rewards: Array, name: str, values: Any) -> Array:
 
 
 def _flags(rewards: Array, name: str, values: Any) -> Array:
+    if isinstance(values, np.ndarray) and values.dtype == bool and values.shape == rewards.shape:
+        return values
     flags = _like(rewards, name, values)
     if not ((flags == 0) | (flags == 1)).all():
         raise SettingError(f"{name} must hold only True and False, or 1 and 0")

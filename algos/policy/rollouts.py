@@ -1,7 +1,7 @@
 """Running a policy in a single or a vector environment, and recording what happens."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
 from algos.approximation import Array
 from algos.policy.policies import Policy
+from algos.policy.sweeps import interpreted
 from algos.training import BadEnvironmentError, DivergenceError
 
 WINDOW = 20  # the last episodes, whose mean is held against the target
@@ -36,6 +37,11 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.rewards)
+
+    def sweep(self, sweep: Callable[..., None], gamma: float, lam: float, *values: Array) -> Array:
+        """Run one of the ``sweeps`` over these steps."""
+        flags = self.terminated, self.truncated
+        return interpreted(sweep, gamma, lam, *flags, self.rewards, *values)
 
 
 class _Stream:

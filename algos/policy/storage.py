@@ -41,7 +41,7 @@ class PolicyFileError(ValueError):
 
 
 def save_policy(policy: Policy, path: str | os.PathLike[str]) -> None:
-    header = {
+    header: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
         "observation_space": _describe_space(policy.observation_space),
@@ -53,6 +53,8 @@ def save_policy(policy: Policy, path: str | os.PathLike[str]) -> None:
         arrays |= {"mean": moments.mean, "std": moments.std, "count": moments.count}
     if policy.actions.available is not None:
         arrays["available"] = policy.actions.available
+    arrays |= _fixed(policy.approximator)
+    header["arrays"] = list(arrays)
     with replacing(path) as file:
         np.savez_compressed(file, header=json.dumps(header), **arrays)
 
@@ -101,14 +103,19 @@ def _rebuild(arrays: dict[str, Array], form: Any, seed: Any) -> Policy:
         raise PolicyFileError(
             f"has format version {header['version']}, but this rlproof reads version {VERSION}"
         )
+    arrays = {name: arrays[name] for name in header["arrays"]}
     record = Recorder(_build_space(header["observation_space"]))
     parameters, moments = arrays["parameters"], None
-    if "mean" in arrays or "std" in arrays:
+    if "mean" in arrays:
         mean, std = (finite_array(key, arrays[key]).reshape(record.size) for key in ("mean", "std"))
         if not (std > 0).all():
             raise ValueError("a standard deviation is not positive")
         moments = Moments(mean, std, float(finite_array("count", arrays["count"])))
     approximator = _build_approximator(header["approximator"], form, record, parameters)
+    for name, view in _fixed(approximator).items():
+        if name not in arrays or arrays[name].shape != view.shape:
+            raise PolicyFileError(f"does not fit the approximator passed: {name} differs")
+        view[...] = arrays[name]
     available = arrays.get("available")
     if available is not None:
         available = available.astype(bool).reshape(record.states, approximator.outputs)
@@ -116,6 +123,10 @@ def _rebuild(arrays: dict[str, Array], form: Any, seed: Any) -> Policy:
     policy = Policy(approximator, inputs, _build_space(header["action_space"]), available, seed)
     policy.parameters = parameters
     return policy
+
+
+def _fixed(approximator: Approximator) -> dict[str, Array]:
+    return {f"fixed.{name}": view for name, view in getattr(approximator, "fixed", {}).items()}
 
 
 def _describe_approximator(approximator: Approximator) -> dict[str, Any]:

@@ -8,7 +8,6 @@ down to one tilt t for each state, and one number that ties the states together.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import brentq
 
 from algos.approximation import Array
 from algos.policy.evaluation import Evaluation
@@ -106,5 +105,7 @@ class Tilts:
 
 def _settle(excess: Callable[[float], float], low: float, high: float) -> None:
     """Call the increasing ``excess`` last at its root, or else at the end that is nearest to it."""
+    from scipy.optimize import brentq  # slow to import, and learning from samples never needs it
+
     if excess(high) > 0 and excess(low) < 0:
         excess(brentq(excess, low, high, xtol=1e-10))

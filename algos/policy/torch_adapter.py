@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,12 @@ class TorchModule:
         self._flat = torch.cat([tensor.detach().reshape(-1) for tensor in self._tensors])
         torch.nn.utils.vector_to_parameters(self._flat, self._tensors)
         self.parameters: Array = self._flat.numpy()
+
+    @property
+    def fixed(self) -> dict[str, Array]:
+        """Views of the frozen parameters and the buffers, which a policy's file holds too."""
+        named = chain(self.module.named_parameters(), self.module.named_buffers())
+        return {name: tensor.numpy() for name, tensor in named if not tensor.requires_grad}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "TorchModule":
         return self.with_parameters(self.parameters)

@@ -1,6 +1,7 @@
 """The loop that every method which learns from samples runs: collect a batch, then update."""
 
 import math
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -12,11 +13,11 @@ from threadpoolctl import threadpool_limits
 
 from algos.approximation import Array, Network, PairLinear
 from algos.environments import Environment, MDPEnv, as_task
+from algos.policy import sweeps
 from algos.policy.critics import Critic, make_critic
 from algos.policy.forms import make_policy
 from algos.policy.options import RunOptions
 from algos.policy.results import PolicyProgress, PolicyResult
-from algos.policy.returns import gae
 from algos.policy.rollouts import Batch, Rollouts, SingleRollouts, VectorRollouts
 from algos.training import UNIT, Interrupted, Interval, SettingError, asks_to_stop, whole_number
 
@@ -39,6 +40,8 @@ class Trainer:
     def __init__(self, options: RunOptions, known: type, default_steps: int) -> None:
         for name in sorted(options.keys() - known.__annotations__.keys()):
             raise TypeError(f"got an unexpected keyword argument {name!r}")
+        if not (options.get("callback") is None or callable(options["callback"])):
+            raise SettingError(f"callback must be a function, got {options['callback']!r}")
         self.options = options
         steps, seed = options.get("steps"), options.get("seed", 0)
         target = options.get("target_return")
@@ -121,34 +124,52 @@ class SampledTrainer(Trainer):
         assert self.critic is not None
         values = self.critic.values(batch.records)
         next_values = self.critic.values(batch.next_records)
-        advantages = gae(
-            batch.rewards, values, next_values, batch.terminated, batch.truncated, self.gamma, lam
-        )
+        advantages = batch.sweep(sweeps.advantages, self.gamma, lam, next_values, values)
         self.critic.fit(batch.records, values + advantages, self.rng, epochs=epochs)
         return advantages
 
     def train(
         self, update: Callable[[Batch], Update], batch_steps: int, *, whole_episodes: bool = False
     ) -> PolicyResult:
-        batch_steps, rollouts = whole_number("batch_steps", batch_steps), self.rollouts
+        batch_steps = whole_number("batch_steps", batch_steps)
         with self._cleanup:
             if isinstance(self.policy.approximator, Network):
                 # Its products are too small to share, and threads would change their rounding.
                 self._cleanup.enter_context(threadpool_limits(1, user_api="blas"))
             try:
-                while (left := self.limit - rollouts.steps) > 0:
-                    # A few steps left over would make a full-sized update out of noise.
-                    size = left if left < 1.5 * batch_steps else batch_steps
-                    batch = rollouts.collect(size, self.limit, whole_episodes)
-                    if batch is None or rollouts.reached:
-                        break
-                    for learner in filter(None, (self.policy, self.critic)):
-                        learner.inputs.adapt(batch.records)
-                    if self._stops(rollouts.steps, rollouts.returns, update(batch)):
-                        break
+                self._loop(update, batch_steps, whole_episodes)
             except KeyboardInterrupt:
                 raise Interrupted(self._result()) from None
+        if whole_episodes and self.rollouts.steps and not self.rollouts.returns:
+            warnings.warn(
+                f"no episode ended within {self.limit} steps, so nothing was learnt: "
+                "allow more steps, or give the environment a time limit",
+                RuntimeWarning,
+                stacklevel=4,
+            )
         return self._result()
+
+    def _loop(self, update: Callable[[Batch], Update], size: int, whole_episodes: bool) -> None:
+        rollouts, policy = self.rollouts, self.policy
+        while (left := self.limit - rollouts.steps) > 0:
+            # A few steps left over would make a full-sized update out of noise.
+            batch = rollouts.collect(
+                left if left < 1.5 * size else size, self.limit, whole_episodes
+            )
+            if batch is None or rollouts.reached:
+                return
+            if self.critic is not None:
+                self.critic.inputs.adapt(batch.records)
+            # The update must start from the policy that acted. A new one ignores its inputs, so
+            # their scale can be set at once; later it follows the update, if there was one.
+            is_new = policy.inputs.is_new
+            if is_new:
+                policy.inputs.adapt(batch.records)
+            before, report = policy.parameters, update(batch)
+            if not (is_new or np.array_equal(before, policy.parameters)):
+                policy.inputs.adapt(batch.records, policy.approximator)
+            if self._stops(rollouts.steps, rollouts.returns, report):
+                return
 
     def _result(self) -> PolicyResult:
         rollouts = self.rollouts

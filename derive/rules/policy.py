@@ -118,7 +118,7 @@ ALGORITHMS: tuple[Algorithm, ...] = (
     ),
     Algorithm(
         "trpo",
-        summary="Maximise the surrogate within a mean or max KL; the monotonic bound covers neither.",
+        summary="Maximise the surrogate within a mean or max KL; neither is proved monotonic.",
         rules=(gradient_term, npg_scale, advantage, *_ADVANTAGE_ESTIMATE),
         rests_on=(
             "performance-difference",

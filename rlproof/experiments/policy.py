@@ -144,7 +144,7 @@ def _penalty_is_slow(seed: int) -> Outcome:
         bool(succeeded),
         f"at γ = 0.99, in 20 random MDPs, the penalised step gained {penalised[-1].min():.2g} to "
         f"{penalised[-1].max():.2g} (above 0), and a step with mean KL 0.01 gained "
-        f"{constrained[-1].min():.2g} to {constrained[-1].max():.2g} (at least 50× as much in each)",
+        f"{constrained[-1].min():.2g} to {constrained[-1].max():.2g} (at least 50× more in each)",
         (
             _curve("penalised", gammas, np.median(penalised, axis=1)),
             _curve("mean KL ≤ 0.01", gammas, np.median(constrained, axis=1)),
