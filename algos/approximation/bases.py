@@ -1,6 +1,6 @@
 """Features of points in a box: tiles, cosines and wavelets."""
 
-from functools import reduce
+from functools import cache, reduce
 from itertools import product
 from typing import Any
 
@@ -29,14 +29,19 @@ class _Box:
         self._low, high = low.copy(), high.astype(float)
         self._low[self._open], high[self._open] = -1, 1
         self._width = high - self._low
+        self.scales = np.array([self._low, self._width, np.isin(range(len(low)), self._open)])
 
-    def unit(self, inputs: Any) -> Array:
-        points = np.array(inputs, dtype=float).reshape(len(inputs), -1)
+    def points(self, inputs: Any) -> Array:
+        points = np.array(inputs, dtype=float, order="C").reshape(len(inputs), -1)
         if points.shape[1] != self.dimensions:
             raise SettingError(
                 f"these features take a batch of {self.dimensions} numbers each, "
                 f"got shape {np.shape(inputs)}"
             )
+        return points
+
+    def unit(self, inputs: Any) -> Array:
+        points = self.points(inputs)
         if self._open.size:
             points[:, self._open] = np.tanh(points[:, self._open])
         return np.minimum(np.maximum((points - self._low) / self._width, 0.0), 1 - 1e-12)
@@ -61,16 +66,19 @@ class TileCoding(_Box):
     def __init__(self, low: Any, high: Any, tiles: int = 8, tilings: int = 8) -> None:
         super().__init__(low, high)
         self.tiles, self.tilings = whole_number("tiles", tiles), whole_number("tilings", tilings)
-        side = self.tiles + (self.tilings > 1)  # a shifted grid needs one more cell
-        cells = side**self.dimensions
-        self.size = _within_limit(self.tilings * cells)
-        order, axes = np.arange(self.tilings), np.arange(self.dimensions)
-        self._shifts = np.outer(order, 2 * axes + 1) % self.tilings / self.tilings
-        self._strides, self._first = side**axes, order * cells
+        self._side = self.tiles + (self.tilings > 1)  # a shifted grid needs one more cell
+        self.size = _within_limit(self.tilings * self._side**self.dimensions)
 
     def __call__(self, inputs: Any) -> Active:
-        cells = (self.unit(inputs)[:, None, :] * self.tiles + self._shifts).astype(np.intp)
-        return Active(cells @ self._strides + self._first)
+        shape = self.tiles, self.tilings, self._side
+        return Active(_tiler()(self.points(inputs), self.scales, *shape))
+
+
+@cache
+def _tiler() -> Any:
+    from algos.approximation.tiling import tile_positions  # only tiles need Numba
+
+    return tile_positions
 
 
 class FourierBasis(_Box):

@@ -122,7 +122,10 @@ class Linear:
         return self.linearise(inputs).values
 
     def linearise(self, inputs: Any) -> Linearisation:
-        features = self.features(inputs)
+        return self.at(self.features(inputs))
+
+    def at(self, features: Array | Active) -> Linearisation:
+        """``linearise``, for features that have been computed already."""
         if isinstance(features, Active):
             return _SparsePass(features.positions, self.weights)
         return _DensePass(features, self.weights)
@@ -181,7 +184,11 @@ class PairLinear:
         return self.linearise(inputs).values
 
     def linearise(self, inputs: Any) -> Linearisation:
-        return _PairPass(self.features(inputs), self.parameters)
+        return self.at(self.features(inputs))
+
+    def at(self, features: Array) -> Linearisation:
+        """``linearise``, for features that have been computed already."""
+        return _PairPass(features, self.parameters)
 
     def with_parameters(self, parameters: Any) -> "PairLinear":
         twin = copy(self)

@@ -88,6 +88,7 @@ class StateIndex:
                 f"the observation space has about 10^{math.log10(self.size):.0f} states, and a "
                 f"table holds at most {MAX_STATES:,}; use function approximation"
             )
+        self._numbers: dict[tuple[Any, ...], int] = {}
         self._is_identity = isinstance(space, spaces.Discrete) and space.start == 0
         self._is_flat = isinstance(space, spaces.Tuple) and all(
             isinstance(part, spaces.Discrete) for part in space
@@ -96,6 +97,16 @@ class StateIndex:
     def __call__(self, observation: Any) -> int:
         if self._is_identity and type(observation) in _INTEGERS and 0 <= observation < self.size:
             return observation
+        if self._is_flat and type(observation) is tuple:
+            try:
+                return self._numbers[observation]
+            except KeyError:
+                return self._numbers.setdefault(observation, self._number(observation))
+            except TypeError:  # it holds arrays
+                pass
+        return self._number(observation)
+
+    def _number(self, observation: Any) -> int:
         number = 0
         try:
             values = observation if self._is_flat else coordinates(self.space, observation)

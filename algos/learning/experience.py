@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium import Space, spaces
 
+from algos.approximation import Array
 from algos.training import SettingError
 
 
@@ -70,6 +71,13 @@ class Episode:
         return len(self.rewards)
 
 
+class Rules(NamedTuple):
+    """What an MDP tells a learner: its available actions, (S, A), and terminal states, (S,)."""
+
+    available: Array
+    terminal: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Experience:
     """A sequence of episodes, with the spaces that they came from and the discount, if known."""
@@ -78,6 +86,7 @@ class Experience:
     observation_space: Space
     n_actions: int
     gamma: float | None = None
+    rules: Rules | None = None
 
     def __post_init__(self) -> None:
         if not self.episodes:

@@ -16,8 +16,9 @@ from algos.learning.experience import as_experience, is_recorded
 from algos.learning.policies import Policy
 from algos.learning.recording import record_episodes
 from algos.learning.run import Options
-from algos.learning.source import Origin, Replay
+from algos.learning.source import Origin, Replay, masks
 from algos.learning.tabular import control
+from algos.learning.tabular.setup import state_index
 from algos.training import SettingError, SpaceError, one_of, whole_number
 from numeric import MDP
 
@@ -42,17 +43,20 @@ class _Transitions(NamedTuple):
     rewards: Array
     outcomes: Array  # 2 * next state + terminated
     index: StateIndex
-    n_actions: int
+    available: Array
     start: Array
     gamma: float
 
+    @property
+    def n_actions(self) -> int:
+        return self.available.shape[1]
+
     def model(self, outcomes: dict[int, Outcomes]) -> FittedModel:
         """The MDP with these outcomes for each pair. A state that has none is terminal."""
-        n_states, n_actions = self.index.size, self.n_actions
-        table = [
-            [outcomes.get(state * n_actions + action, ()) for action in range(n_actions)]
-            for state in range(n_states)
-        ]
+        n_states, n_actions = self.available.shape
+        allowed = self.available.ravel().tolist()
+        rows = [outcomes.get(pair, ()) if ok else () for pair, ok in enumerate(allowed)]
+        table = [rows[first : first + n_actions] for first in range(0, len(rows), n_actions)]
         model = FittedModel.from_outcomes(
             table, self.gamma, self.start, [not any(a) for a in table]
         )
@@ -70,7 +74,7 @@ def _transitions(
         raise SettingError(f"{unused[0]} applies to environments; recorded episodes are used whole")
     sizes = whole_number("n_states", n_states), whole_number("n_actions", n_actions)
     replay = Replay(as_experience(source, *sizes), options.get("gamma"))
-    index, experience = StateIndex(replay.observation_space), replay.experience
+    index, experience = state_index(replay), replay.experience
     pairs, outcomes, start = [], [], np.zeros(index.size)
     for episode in experience:
         states = np.array([index(state) for state in episode.states])
@@ -80,8 +84,10 @@ def _transitions(
         outcomes[-1][-1] += bool(episode.terminated)
     columns = pairs, [episode.rewards for episode in experience], outcomes
     joined_pairs, rewards, joined_outcomes = map(np.concatenate, columns)
+    available, terminal = masks(replay, index.size)
+    available = available & ~terminal[:, None]
     return _Transitions(
-        joined_pairs, rewards, joined_outcomes, index, experience.n_actions, start, replay.gamma
+        joined_pairs, rewards, joined_outcomes, index, available, start, replay.gamma
     )
 
 

@@ -1,6 +1,9 @@
 """The fixed policies that prediction methods follow and evaluate."""
 
+from bisect import bisect_right
 from collections.abc import Callable
+from functools import cache
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,8 @@ from algos.learning.source import Source, masks
 from algos.training import SettingError
 from numeric.mdp.checks import as_floats, distributions, policy_table
 
+FEWEST_REPEATS = 200
+
 Policy = Any  # None (uniform), actions (S,), probabilities (S, A), or a function of the observation
 
 
@@ -21,22 +26,37 @@ def tabulate(policy: Policy, source: Source, index: StateIndex) -> Array:
     if policy is None:
         return available / available.sum(axis=1, keepdims=True)
     if callable(policy):
-        actions = discrete_actions(source.action_space)
-        policy = [_probabilities(policy(seen), actions, seen) for seen in index.observations()]
+        policy = _ask_everywhere(policy, index, discrete_actions(source.action_space))
     table = as_floats("the policy", policy)
     if table.shape[: len(index.shape)] == index.shape:
         table = table.reshape(index.size, *table.shape[len(index.shape) :])
     return policy_table(table, available, terminal)
 
 
+def _ask_everywhere(policy: Any, index: StateIndex, actions: range) -> list[Array]:
+    """A function that draws its action would pass for a deterministic one, so ask it again."""
+    ask = getattr(policy, "probabilities", policy)
+    asked = [(seen, _probabilities(ask(seen), actions, seen)) for seen in index.observations()]
+    for seen, row in islice(cycle(asked), max(len(asked), FEWEST_REPEATS)):
+        if not np.array_equal(row, _probabilities(ask(seen), actions, seen)):
+            raise SettingError(
+                f"the policy gave two different answers for the observation {seen!r}; a random "
+                "policy must return a probability for each action, not draw one"
+            )
+    return [row for _, row in asked]
+
+
 def sampler(policy: Policy, source: Source, rng: np.random.Generator) -> Callable[[Any], Any]:
     """A function that draws the policy's action for an observation."""
     space = source.action_space
     if isinstance(space, spaces.Box) and callable(policy):
-        return policy
+        if hasattr(policy, "probabilities"):  # a trained Policy, which must draw from our seed
+            return lambda seen: policy.act(seen, rng=rng)
+        return lambda seen: np.asarray(policy(seen))
     actions = discrete_actions(space)
     if callable(policy):
-        return lambda seen: _draw(_probabilities(policy(seen), actions, seen), rng)
+        ask = getattr(policy, "probabilities", policy)
+        return lambda seen: _draw(_probabilities(ask(seen), actions, seen).cumsum(), rng)
     if policy is None and source.rules is None:
         return lambda _: int(rng.random() * len(actions))
     if not is_finite(source.observation_space):
@@ -46,12 +66,12 @@ def sampler(policy: Policy, source: Source, rng: np.random.Generator) -> Callabl
         )
     index = StateIndex(source.observation_space)
     table = tabulate(policy, source, index)
-    return lambda seen: _draw(table[index(seen)], rng)
+    cumulative = cache(lambda state: table[state].cumsum().tolist())
+    return lambda seen: _draw(cumulative(index(seen)), rng)
 
 
-def _draw(probabilities: Array, rng: np.random.Generator) -> int:
-    cumulative = probabilities.cumsum()
-    return int(cumulative.searchsorted(rng.random() * cumulative[-1], side="right"))
+def _draw(cumulative: Any, rng: np.random.Generator) -> int:
+    return bisect_right(cumulative, rng.random() * cumulative[-1])
 
 
 def _probabilities(answer: Any, actions: range, observation: Any) -> Array:

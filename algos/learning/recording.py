@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any, Unpack
 
-from algos.environments import Environment, as_task
+from algos.environments import Environment
 from algos.learning.experience import Episode, Experience
 from algos.learning.policies import Policy, sampler
 from algos.learning.run import UNUSED, Options, Run
@@ -36,15 +36,16 @@ def record_episodes(
 ) -> Experience:
     """Follow ``policy`` (uniform by default) and keep every episode."""
     run = Run(options, UNUSED, UNUSED)
-    task = as_task(env, options.get("gamma"), options.get("horizon"), default_gamma=1.0)
-    source = Live(task)
+    source = Live(env, options, default_gamma=1.0)
     n_actions = action_count(source)
-    gamma = getattr(task.env.unwrapped, "gamma", None)
+    gamma = getattr(source.task.env.unwrapped, "gamma", None)
     if options.get("gamma") is not None:
-        gamma = task.gamma
+        gamma = source.gamma
     recorder = _Recorder(sampler(policy, source, run.rng))
     return run.complete(
         # An environment may write each observation into the same array.
         lambda: source.feed(run, recorder, deepcopy),
-        lambda: Experience(tuple(recorder.episodes), source.observation_space, n_actions, gamma),
+        lambda: Experience(
+            tuple(recorder.episodes), source.observation_space, n_actions, gamma, source.rules
+        ),
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from itertools import cycle
 from typing import Any, Protocol
 
@@ -9,13 +10,21 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from algos.approximation import Array
-from algos.environments import Environment, MDPEnv, Task, as_task, discrete_actions
-from algos.learning.experience import Experience, Recorded, as_experience, describe, is_recorded
+from algos.environments import Environment, MDPEnv, as_task, discrete_actions
+from algos.learning.experience import (
+    Experience,
+    Recorded,
+    Rules,
+    as_experience,
+    describe,
+    is_recorded,
+)
 from algos.learning.run import UNLIMITED, Options, Run
 from algos.training import UNIT, BadEnvironmentError, SettingError
 from numeric.mdp.checks import as_floats
 
 BLOCK = 1024
+_NUMBERS = frozenset([float, int, np.float64])
 
 Origin = Environment | Recorded
 Encoder = Callable[[Any], Any]
@@ -50,8 +59,12 @@ class Agent(Protocol):
 class Live:
     """An environment to act in."""
 
-    def __init__(self, task: Task) -> None:
-        self.task, self.gamma, self.horizon = task, task.gamma, task.horizon
+    def __init__(
+        self, env: Environment, options: Options, default_gamma: float | None = None
+    ) -> None:
+        gamma, horizon = options.get("gamma"), options.get("horizon")
+        self.task = task = as_task(env, gamma, horizon, default_gamma=default_gamma)
+        self.gamma, self.horizon, self._ours = task.gamma, task.horizon, isinstance(env, str)
         self.observation_space: Space = task.env.observation_space
         self.action_space: Space = task.env.action_space
         core = task.env.unwrapped
@@ -59,11 +72,16 @@ class Live:
             self.observation_space,
             self.action_space,
         )
-        # Unavailable actions and terminal states, also through wrappers that keep the spaces.
-        self.rules = core.mdp if isinstance(core, MDPEnv) and unchanged else None
+        self.rules = None
+        if isinstance(core, MDPEnv) and unchanged:  # also through wrappers that keep the spaces
+            self.rules = Rules(core.mdp.available, core.mdp.terminal)
 
     def feed(self, run: Run, agent: Agent, encode: Encoder) -> None:
-        """Step the environment until the run is finished."""
+        """Step the environment until the run is finished, and close it if it was made here."""
+        with self.task.env if self._ours else nullcontext():
+            self._feed(run, agent, encode)
+
+    def _feed(self, run: Run, agent: Agent, encode: Encoder) -> None:
         env, act, learn = self.task.env, agent.act, agent.learn
         step, last_step = env.step, run.max_steps
         space = self.action_space
@@ -76,7 +94,7 @@ class Live:
                     state, seed = encode(env.reset(seed=seed)[0]), None
                     action = act(state, epsilon)
                 observation, reward, terminated, truncated, _ = step(action + first_action)
-                if type(reward) not in (float, int) or not -scale <= reward <= scale:
+                if type(reward) not in _NUMBERS or not -scale <= reward <= scale:
                     reward = _finite_reward(reward, run)
                     scale = run.scale = max(scale, abs(reward))
                 next_state, over = encode(observation), terminated or truncated
@@ -96,9 +114,8 @@ class Live:
 class Replay:
     """Recorded episodes: one pass over them, or as many as fill the run's budget."""
 
-    rules = None
-
     def __init__(self, experience: Experience, gamma: float | None) -> None:
+        self.rules = experience.rules
         gamma = experience.gamma if gamma is None else gamma
         if gamma is None:
             raise SettingError("these episodes have no discount: pass gamma, such as gamma=0.99")
@@ -146,7 +163,7 @@ def open_live(env: Any, options: Options) -> Live:
             "this method chooses its own actions, so it needs an environment; to plan from "
             "recorded episodes, use fit_table_model and plan_with_model"
         )
-    return Live(as_task(env, options.get("gamma"), options.get("horizon")))
+    return Live(env, options)
 
 
 def open_source(env: Origin, options: Options, at_least: tuple[int, int], *policies: Any) -> Source:

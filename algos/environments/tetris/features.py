@@ -20,7 +20,8 @@ FEATURE_NAMES = (
     "game over",
     "constant",
 )
-_TYPICAL = np.array([1, 6, 6, 4, 8, 16, 8, 1, 1])  # so that all features are of similar size
+# Dividing by these keeps each feature below 1 or so, and lets the constant one learn fastest.
+_TYPICAL = np.array([1, 12, 12, 16, 32, 64, 32, 1, 0.5])
 _CELLS = rules.ROWS * rules.COLUMNS
 _BITS = 2 ** np.arange(rules.COLUMNS)
 PIECE_RANGES = (rules.KINDS, 4, rules.ROWS, rules.COLUMNS, rules.SLOWEST_FALL)

@@ -7,7 +7,7 @@ where row and column locate its top left corner, and the clock counts moves sinc
 import numpy as np
 from numpy.typing import NDArray
 
-from algos.compiled import compiled
+from numeric.compiled import compiled
 
 Ints = NDArray[np.int64]
 

@@ -11,10 +11,10 @@ from algos.learning.approximate.estimators import Estimator, Lesson
 
 
 class Seen(NamedTuple):
-    """An observation, and the same as a batch of one for the approximator."""
+    """An observation, and the same as the estimator encodes it."""
 
     observation: Any
-    inputs: Array
+    inputs: Any
 
 
 Chooser = Callable[[Seen, float], Any]
@@ -24,14 +24,21 @@ def epsilon_greedy_chooser(
     estimator: Estimator, actions: int, available: Array | None, rng: np.random.Generator
 ) -> Chooser:
     """Tied actions share the greedy mass. ``available`` is an MDP's (S, A) mask."""
-    everything = np.arange(actions)
+    chance, everything = rng.random, range(actions)
 
     def choose(state: Seen, epsilon: float) -> int:
-        options = everything if available is None else available[state.observation].nonzero()[0]
-        if rng.random() >= epsilon:
-            values = estimator.model(state.inputs)[0, options]
-            options = options[~(values < values.max())]  # never empty, even after an overflow
-        return int(options[int(rng.random() * len(options))])
+        options: Any = everything
+        if available is not None:
+            options = np.flatnonzero(available[state.observation]).tolist()
+        if not epsilon or chance() >= epsilon:
+            row = estimator.values(state.inputs)
+            values = (row if available is None else row[options]).tolist()
+            top = max(values)
+            if values.count(top) == 1:
+                return options[values.index(top)]
+            # Never empty, even after an overflow.
+            options = [options[place] for place, value in enumerate(values) if not value < top]
+        return options[int(chance() * len(options))]
 
     return choose
 
@@ -94,11 +101,11 @@ class Forward(Online):
         if not ended:
             return
         episode, self._episode = self._episode, []
-        model = self.estimator.model
+        estimate = self.estimator.values
         values = [
-            model(step.inputs)[0, step.output] if self.lam < 1 else 0.0 for step in episode[1:]
+            estimate(step.inputs)[step.output] if self.lam < 1 else 0.0 for step in episode[1:]
         ]
-        values.append(model(lesson.next_inputs)[0, lesson.next_output] if lesson.discount else 0.0)
+        values.append(estimate(lesson.next_inputs)[lesson.next_output] if lesson.discount else 0.0)
         targets, target = [], values[-1]
         for step, next_value in zip(reversed(episode), reversed(values), strict=True):
             target = lambda_return(step.reward, step.discount, self.lam, next_value, target)

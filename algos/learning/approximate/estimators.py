@@ -1,13 +1,13 @@
-"""Two ways to move an estimate towards a target: a gradient step, or refitting a regressor."""
+"""Ways to move an estimate towards a target: a gradient step, or refitting a regressor."""
 
 from collections import deque
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from algos.approximation import Approximator, Array
+from algos.approximation import Approximator, Array, Linear, PairLinear
 from algos.formulas import backup, semi_gradient
 from algos.training import SettingError, whole_number
 
@@ -15,12 +15,29 @@ from algos.training import SettingError, whole_number
 class Lesson(NamedTuple):
     """The output for ``inputs`` should be reward + discount × the output for ``next_inputs``."""
 
-    inputs: Array
+    inputs: Any
     output: int
     reward: float
     discount: float = 0.0
     next_inputs: Any = None
     next_output: int = 0
+
+
+class Estimator(Protocol):
+    """Holds V̂ or Q̂. Its inputs are what ``encode`` makes, once, of each batch of one."""
+
+    parameters: Array
+
+    def encode(self, inputs: Array, /) -> Any: ...
+
+    def values(self, encoded: Any, /) -> Array:
+        """One value for each output."""
+
+    def teach(self, lesson: Lesson, step_size: float, /) -> None: ...
+
+    def end_episode(self) -> None: ...
+
+    def finish(self) -> None: ...
 
 
 class Gradient:
@@ -36,13 +53,23 @@ class Gradient:
         self._normalised, self._decay = normalised, decay
         self._steepest = 0.0
         self._trace: Any = 0.0
+        model: Any = self.model
+        self._linear = type(model) in (Linear, PairLinear)  # whose features are worth keeping
+        self._linearise = model.at if self._linear else model.linearise
+        self._features = model.features if self._linear else np.asarray
+
+    def encode(self, inputs: Array) -> Any:
+        return self._features(inputs)
+
+    def values(self, encoded: Any) -> Array:
+        return (self._linearise(encoded).values if self._linear else self.model(encoded))[0]
 
     def teach(self, lesson: Lesson, step_size: float) -> None:
         target = lesson.reward
         if lesson.discount:
-            next_value = self.model(lesson.next_inputs)[0, lesson.next_output]
+            next_value = self.values(lesson.next_inputs)[lesson.next_output]
             target = backup(lesson.reward, lesson.discount, next_value)
-        forward = self.model.linearise(lesson.inputs)
+        forward = self._linearise(lesson.inputs)
         chosen = np.zeros(forward.values.shape)
         chosen[0, lesson.output] = 1
         direction = forward.vjp(chosen)
@@ -133,11 +160,14 @@ class Batch:
         self._waiting = 0
         self._known: dict[bytes, Array] = {}
 
-    def model(self, inputs: Array) -> Array:
+    def encode(self, inputs: Array) -> Array:
+        return inputs
+
+    def values(self, inputs: Array) -> Array:
         """Predictions for single inputs are slow, so they are kept until the next refit."""
         key = inputs.tobytes()
         if key not in self._known:
-            self._known[key] = self.regressors(inputs)
+            self._known[key] = self.regressors(inputs)[0]
         return self._known[key]
 
     def teach(self, lesson: Lesson, step_size: float) -> None:
@@ -164,6 +194,3 @@ class Batch:
         if np.isfinite(self.parameters[0]):
             self.regressors.fit(inputs[:, 0], outputs, targets)
         self._waiting, self._known = 0, {}
-
-
-Estimator = Gradient | Batch

@@ -1,5 +1,6 @@
 """Choosing an approximator for a space, and the form in which it is shown observations."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -56,7 +57,7 @@ class Inputs:
     """
 
     def __init__(self, space: Space, model: Any) -> None:
-        self._space = space
+        self._space, self._is_box = space, isinstance(space, spaces.Box)
         self._index: StateIndex | None = None
         self._vector: Callable[[Any], Any] | None = None
         features = getattr(model, "features", None)
@@ -68,16 +69,18 @@ class Inputs:
                 raise SettingError(
                     f"the approximator has {states} states, but {space} has {self._index.size}"
                 )
-        elif isinstance(space, spaces.Box) or width == Vectoriser(space).size:
+        elif width == Vectoriser(space).size:
             self._vector = Vectoriser(space)
 
     def __call__(self, observation: Any) -> Array:
         if self._index is not None:
             return np.array([self._index(observation)])
-        if self._vector is None:
+        if self._is_box:
+            batch = np.array(observation, float).reshape(1, -1)
+        elif self._vector is None:
             batch = np.array([coordinates(self._space, observation)])
         else:
             batch = self._vector(observation)[None]
-        if not np.isfinite(batch).all():
+        if not np.vdot(batch, batch) < math.inf and not np.isfinite(batch).all():
             raise BadEnvironmentError(f"the observation {observation!r} is NaN or infinite")
         return batch

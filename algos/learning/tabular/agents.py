@@ -6,7 +6,8 @@ import numpy as np
 
 from algos.approximation import Array
 from algos.formulas import backup, lambda_return, move_towards, semi_gradient
-from algos.learning.tabular.jit import Step, inlined
+from algos.learning.jit import inlined
+from algos.learning.tabular.dispatch import Step
 from algos.learning.tabular.sampling import Actor, follow
 from algos.learning.tabular.tables import (
     Estimates,
@@ -48,7 +49,7 @@ def _remember(memory: Array, step: Step) -> int:
 
 @inlined
 def _next_value(table: Estimates, step: Step) -> Any:
-    return 0.0 if step.terminated else table.values[step.next_state]
+    return 0.0 if step.terminated else table.values[np.uint64(step.next_state)]
 
 
 class TDControl(NamedTuple):
@@ -66,7 +67,7 @@ class TDControl(NamedTuple):
         if step.terminated:
             next_value = 0.0
         elif self.method == Q_LEARNING:
-            next_value = policy.best[following]["value"]
+            next_value = policy.best[np.uint64(following)]["value"]
         elif self.method == SARSA:
             action = choose(policy, following, epsilon)
             next_value = policy.q.values[np.uint64(following * policy.n_actions + action)]
@@ -119,7 +120,8 @@ class TD(NamedTuple):
 
     def learn(self, step: Step, step_size: float, epsilon: float) -> int:
         target = backup(step.reward, self.gamma, _next_value(self.v, step))
-        update(self.v, step.state, step_size, self.ratios[step.state, step.action] * target)
+        state = np.uint64(step.state)
+        update(self.v, state, step_size, self.ratios[state, np.uint64(step.action)] * target)
         return follow(self.behaviour, step.next_state)
 
 

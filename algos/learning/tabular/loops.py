@@ -5,14 +5,15 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.typed import List
+from numba.experimental import structref
 
 from algos.approximation import Array
 from algos.environments import StateIndex
+from algos.learning.jit import cached
 from algos.learning.run import Run
 from algos.learning.source import Live, Source
-from algos.learning.tabular.jit import Step, act, cached, learn
-from algos.learning.tabular.sampling import Simulator, draw, simulator
+from algos.learning.tabular.dispatch import Step, act, learn
+from algos.learning.tabular.sampling import Simulator, draw, draw_start, simulator
 from algos.training import Setting
 
 BLOCK = 2**16  # steps between chances for Ctrl-C
@@ -31,7 +32,7 @@ def feed(run: Run, source: Source, agent: Any, index: StateIndex) -> None:
         source.feed(run, _Stepped(agent), index.__call__)
         return
     model = simulator(source.task.mdp, run.rng)
-    run.scale = max(run.scale, np.abs(model.outcomes["reward"]).max())
+    run.scale = max(run.scale, model.largest_reward)
     position = np.zeros(1, _POSITION)
     horizon = min(source.horizon, 2**62)
     while not run.finished:
@@ -74,10 +75,11 @@ def _simulate(
         step_size = step_sizes[np.uint64(min(taken, len(step_sizes) - 1))]
         epsilon = epsilons[np.uint64(min(taken, len(epsilons) - 1))]
         if time == 0:
-            state = draw(model, len(model.offsets) - 2)["state"]
+            state = draw_start(model)
             action = np.uint32(act(agent, np.int64(state), epsilon))
-        outcome = draw(model, np.uint64(np.int64(state) * model.n_actions + np.int64(action)))
-        reward, following, terminated = outcome["reward"], outcome["state"], outcome["terminated"]
+        following, place = draw(model, np.int64(state), np.int64(action))
+        payoff = model.payoffs[place]
+        reward, terminated = payoff["reward"], payoff["terminated"]
         taken += 1
         over = terminated or time + 1 == horizon
         ended = over or taken == remaining
@@ -95,11 +97,23 @@ def _simulate(
     position["episodes"] += episodes
 
 
+@structref.register
+class _BoxType(numba.types.StructRef):
+    """The compiled type of a ``_Box``."""
+
+
+class _Box(structref.StructRefProxy):
+    """Holds an agent in Numba's own layout."""
+
+
+structref.define_proxy(_Box, _BoxType, ["agent"])
+
+
 class _Stepped:
     """A compiled agent behind the ``Agent`` protocol.
 
     Numba would inspect and unpack every array on every call. So the agent is unpacked once, into
-    a typed list, and the calls go straight to the machine code for that type.
+    a box, and the calls go straight to the machine code for that type.
     """
 
     def __init__(self, agent: Any) -> None:
@@ -112,14 +126,12 @@ class _Stepped:
 
 @cached
 def _box(agent: Any) -> Any:
-    box = List()
-    box.append(agent)
-    return box
+    return _Box(agent)
 
 
 @cached
 def _act(box: Any, state: int, epsilon: float) -> int:
-    return act(box.getitem_unchecked(0), state, epsilon)
+    return act(box.agent, state, epsilon)
 
 
 @cached
@@ -136,4 +148,4 @@ def _learn(
     epsilon: float,
 ) -> int:
     step = Step(time, state, action, reward, next_state, terminated, ended)
-    return learn(box.getitem_unchecked(0), step, step_size, epsilon)
+    return learn(box.agent, step, step_size, epsilon)

@@ -1,22 +1,23 @@
 """Random draws inside compiled loops."""
 
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from algos.approximation import Array
 from algos.environments.mdp_env import live_start
-from algos.learning.tabular.jit import cached, inlined
+from algos.learning.jit import cached, inlined
 from numeric import MDP
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
-# One column of Walker's alias method, stored beside its own outcome to share a cache line.
-_OUTCOME = np.dtype(
-    [("keep", "u4"), ("alias", "u4"), ("state", "u4"), ("terminated", "?"), ("reward", "f8")],
-    align=True,
-)
+# One column of Walker's alias method. Each step waits for the next state, so the column holds
+# both candidates for it, and one read of memory settles it.
+_COLUMN = np.dtype([(name, "u4") for name in ("keep", "alias", "state", "alias_state")])
+_PAYOFF = np.dtype([("reward", "f8"), ("terminated", "?")], align=True)
+_MOST_PADDING = 2  # times the outcomes that there are
 
 
 def new_stream(rng: np.random.Generator) -> Array:
@@ -50,74 +51,120 @@ def below(stream: Array, count: int) -> Any:
 
 
 class Simulator(NamedTuple):
-    """An MDP's outcomes, drawn in constant time. The last row is the start distribution."""
+    """An MDP's outcomes, drawn in constant time. The last row is the start distribution.
+
+    If ``width`` is not 0, the other rows are all padded to it, which saves reading ``offsets``.
+    """
 
     offsets: Array
-    outcomes: Array
+    columns: Array
+    payoffs: Array
+    width: int
     n_actions: int
+    largest_reward: float
     stream: Array
 
 
+_BUILT: WeakKeyDictionary[MDP, Simulator] = WeakKeyDictionary()
+
+
 def simulator(mdp: MDP, rng: np.random.Generator) -> Simulator:
+    if mdp not in _BUILT:
+        _BUILT[mdp] = _build(mdp)
+    return _BUILT[mdp]._replace(stream=new_stream(rng))
+
+
+def _build(mdp: MDP) -> Simulator:
     offsets, probability, next_state, reward, terminated = mdp.outcomes
     start = live_start(mdp)
-    starts, count = np.flatnonzero(start), len(probability)
-    offsets = np.append(offsets, count + len(starts))
-    outcomes = np.zeros(offsets[-1], _OUTCOME)
-    outcomes["state"] = np.concatenate([next_state, starts])
-    outcomes["terminated"][:count], outcomes["reward"][:count] = terminated, reward
-    _fill_aliases(offsets, np.concatenate([probability, start[starts]]), outcomes)
-    return Simulator(offsets.astype(np.uint32), outcomes, mdp.n_actions, new_stream(rng))
+    starts, lengths = np.flatnonzero(start), np.diff(offsets)
+    width, count = int(lengths.max()), len(probability)
+    places: Any = slice(count)
+    if width * len(lengths) > _MOST_PADDING * count:
+        width = 0
+    elif width * len(lengths) > count:
+        padded = width * np.arange(len(offsets))
+        places, offsets = np.arange(count) + np.repeat((padded - offsets)[:-1], lengths), padded
+    end, size = offsets[-1], offsets[-1] + len(starts)
+    columns, payoffs, mass = np.zeros(size, _COLUMN), np.zeros(size, _PAYOFF), np.zeros(size)
+    mass[places], mass[end:] = probability, start[starts]
+    columns["state"][places], columns["state"][end:] = next_state, starts
+    payoffs["reward"][places], payoffs["terminated"][places] = reward, terminated
+    offsets = np.append(offsets, size)
+    _fill_aliases(offsets, mass, columns)
+    largest, no_stream = float(np.abs(reward).max()), np.zeros(0, np.uint64)
+    offsets = offsets.astype(np.uint32)
+    return Simulator(offsets, columns, payoffs, width, mdp.n_actions, largest, no_stream)
 
 
 @cached
-def _fill_aliases(offsets: Array, mass: Array, outcomes: Array) -> None:
+def _fill_aliases(offsets: Array, mass: Array, columns: Array) -> None:
     """Vose's construction: top each light column up to the mean from a heavy one."""
     for row in range(len(offsets) - 1):
         first, end = offsets[row], offsets[row + 1]
         for column in range(first, end):
             mass[column] *= end - first
-            outcomes[column]["alias"] = column
+            columns[column]["alias"] = column
         heavy = first
         for column in range(first, end):
             light = column
-            while mass[light] < 1 and outcomes[light]["alias"] == light:
+            while mass[light] < 1 and columns[light]["alias"] == light:
                 while heavy < end and mass[heavy] < 1:
                     heavy += 1
                 if heavy == end:  # only rounding is left
                     break
-                outcomes[light]["keep"], outcomes[light]["alias"] = mass[light] * 2.0**32, heavy
+                columns[light]["keep"], columns[light]["alias"] = mass[light] * 2.0**32, heavy
                 mass[heavy] -= 1 - mass[light]
                 light = heavy  # it may have become light in its turn
+    for column in range(len(columns)):
+        columns[column]["alias_state"] = columns[columns[column]["alias"]]["state"]
 
 
 @inlined
-def draw(model: Simulator, row: int) -> Any:
-    """One outcome of the row ``state * n_actions + action``."""
+def _draw_among(model: Any, first: Any, count: Any) -> Any:
     bits = _bits(model.stream)
-    first = np.uint64(model.offsets[row])
-    column = first + _scaled(bits, model.offsets[row + 1] - first)
-    own = model.outcomes[column]
+    place = first + _scaled(bits, count)
+    column = model.columns[place]
     # A mask in place of a branch, which the processor could not predict.
-    swap = np.uint64(0) - np.uint64(np.uint32(bits) >= own["keep"])
-    return model.outcomes[column ^ ((column ^ np.uint64(own["alias"])) & swap)]
+    swap = np.uint64(0) - np.uint64(np.uint32(bits) >= column["keep"])
+    own = np.uint64(column["state"])
+    state = own ^ ((own ^ np.uint64(column["alias_state"])) & swap)
+    return np.uint32(state), place ^ ((place ^ np.uint64(column["alias"])) & swap)
+
+
+@inlined
+def draw(model: Simulator, state: int, action: int) -> Any:
+    """The next state, and the place of its reward in ``payoffs``."""
+    row = np.uint64(state * model.n_actions + action)
+    if model.width:
+        return _draw_among(model, row * np.uint64(model.width), np.uint64(model.width))
+    first = np.uint64(model.offsets[row])
+    return _draw_among(model, first, model.offsets[row + np.uint64(1)] - first)
+
+
+@inlined
+def draw_start(model: Simulator) -> Any:
+    first = np.uint64(model.offsets[-2])
+    return _draw_among(model, first, model.offsets[-1] - first)[0]
 
 
 class Actor(NamedTuple):
-    """A fixed policy."""
+    """A fixed policy: a row of ``width`` columns for each state, whose "states" are actions."""
 
-    cumulative: Array
+    columns: Array
+    width: int
     stream: Array
 
 
 def actor(policy: Array, rng: np.random.Generator) -> Actor:
-    cumulative = policy.cumsum(axis=1)
-    return Actor(np.ascontiguousarray(cumulative / cumulative[:, -1:]), new_stream(rng))
+    n_states, width = policy.shape
+    columns = np.zeros(policy.size, _COLUMN)
+    columns["state"] = np.tile(np.arange(width), n_states)
+    _fill_aliases(width * np.arange(n_states + 1), policy.flatten(), columns)
+    return Actor(columns, width, new_stream(rng))
 
 
 @inlined
-def follow(policy: Actor, state: int) -> int:
-    chance, action = uniform(policy.stream), 0
-    for candidate in range(policy.cumulative.shape[1] - 1):
-        action += chance >= policy.cumulative[state, candidate]
-    return action
+def follow(policy: Actor, state: int) -> Any:
+    width = np.uint64(policy.width)
+    return np.int64(_draw_among(policy, np.uint64(state) * width, width)[0])

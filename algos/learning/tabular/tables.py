@@ -6,11 +6,13 @@ import numpy as np
 
 from algos.approximation import Array
 from algos.formulas import epsilon_greedy, move_towards, running_mean
-from algos.learning.tabular.jit import inlined
+from algos.learning.jit import inlined
 from algos.learning.tabular.sampling import below, new_stream, uniform
 
-_BEST = np.dtype([("value", "f8"), ("action", "u4"), ("ties", "u4")])
-_SHORT_ROW = 8  # rescanning this many actions costs less than a mispredicted branch
+# What a step needs to know of a state's row of Q. No action but the greedy one exceeds "rival".
+_BEST = np.dtype(
+    [(name, "f8") for name in ("value", "rival", "total")] + [("action", "u4"), ("ties", "u4")]
+)
 
 
 class Estimates(NamedTuple):
@@ -56,41 +58,48 @@ class Greedy(NamedTuple):
 
 
 def greedy(initial: Array, power: float, rng: np.random.Generator) -> Greedy:
-    best = np.zeros(len(initial), _BEST)
-    best["value"], best["action"] = initial.max(axis=1), initial.argmax(axis=1)
+    best, available = np.zeros(len(initial), _BEST), np.isfinite(initial)
+    best["value"] = best["rival"] = initial.max(axis=1)
+    best["action"], best["total"] = initial.argmax(axis=1), initial.sum(axis=1, where=available)
     best["ties"] = (initial == best["value"][:, None]).sum(axis=1)
-    choices = np.isfinite(initial).sum(axis=1).astype(np.uint32)
+    choices = available.sum(axis=1).astype(np.uint32)
     return Greedy(estimates(initial, power), best, choices, initial.shape[1], new_stream(rng))
 
 
 @inlined
 def improve(policy: Greedy, state: int, action: int, step_size: float, target: float) -> None:
-    """Update Q(state, action), and with it the greedy choice."""
-    q, best = policy.q.values, policy.best[state]
+    """Update Q(state, action), and with it the greedy choice. Most updates leave that as it is."""
+    q, best = policy.q.values, policy.best[np.uint64(state)]
     row = np.uint64(state * policy.n_actions)
     before = q[row + np.uint64(action)]
     update(policy.q, row + np.uint64(action), step_size, target)
-    if policy.n_actions > _SHORT_ROW:
-        after = q[row + np.uint64(action)]
-        if max(before, after) < best["value"]:
+    after = q[row + np.uint64(action)]
+    best["total"] += after - before
+    if action == best["action"]:
+        if after > best["rival"]:
+            best["value"], best["ties"] = after, 1
             return
-        if after > best["value"]:
-            best["value"], best["action"], best["ties"] = after, action, 1
-            return
-    top, chosen, ties = q[row], 0, 1
-    for candidate in range(1, policy.n_actions):
+    elif max(before, after) < best["value"]:
+        best["rival"] = max(best["rival"], after)
+        return
+    if after == before:
+        return
+    top, rival, total, chosen, ties = -np.inf, -np.inf, 0.0, 0, 0
+    for candidate in range(policy.n_actions):
         value = q[row + np.uint64(candidate)]
         keep = np.int64(value > top) - 1  # masks, as branches here would be mispredicted
         chosen = (chosen & keep) | (candidate & ~keep)
         ties = (ties & keep) + (value >= top)
-        top = max(top, value)
-    best["value"], best["action"], best["ties"] = top, chosen, ties
+        top, rival = max(top, value), max(rival, min(top, value))
+        total += value if value > -np.inf else 0.0
+    best["value"], best["rival"], best["total"] = top, rival, total
+    best["action"], best["ties"] = chosen, ties
 
 
 @inlined
 def choose(policy: Greedy, state: int, epsilon: float) -> Any:
     """Draw from the ε-greedy policy, in which tied actions share the greedy mass."""
-    q, row, best = policy.q.values, state * policy.n_actions, policy.best[state]
+    q, row, best = policy.q.values, state * policy.n_actions, policy.best[np.uint64(state)]
     if uniform(policy.stream) < epsilon:
         action = below(policy.stream, policy.n_actions)
         if policy.choices[state] < policy.n_actions:
@@ -116,10 +125,7 @@ def _nth_above(policy: Greedy, row: int, skip: int, floor: float) -> int:
 @inlined
 def expected_value(policy: Greedy, state: int, epsilon: float) -> float:
     """The mean of Q(state, ·) under the policy that ``choose`` draws from."""
-    best, choices = policy.best[state], policy.choices[state]
-    share, total = 1 / best["ties"], 0.0
-    for action in range(policy.n_actions):
-        value = policy.q.values[np.uint64(state * policy.n_actions + action)]
-        if value > -np.inf:
-            total += epsilon_greedy(epsilon, choices, share * (value == best["value"])) * value
-    return total
+    best, choices = policy.best[np.uint64(state)], policy.choices[np.uint64(state)]
+    # However tied actions share the greedy mass, together they have the same mean as one of them.
+    others = epsilon_greedy(epsilon, choices, 0.0) * (best["total"] - best["value"])
+    return epsilon_greedy(epsilon, choices, 1.0) * best["value"] + others
