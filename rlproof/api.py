@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from numbers import Integral
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rlproof.errors import InputError
 from rlproof.packages import CHECKING, require_ours
 from rlproof.progress import Progress
 from rlproof.results import Result
+from rlproof.sources import existing_macros
 
 if TYPE_CHECKING:
     from rlproof.checker import Checker
@@ -41,10 +41,7 @@ def check(
         raise InputError(f"the seed must be a whole number, 0 or more, not {seed!r}")
     if jobs is not None and (not isinstance(jobs, Integral) or jobs == 0):
         raise InputError(f"jobs must be a number of processes, or -1 for every core, not {jobs!r}")
-    macro_files = [Path(m) for m in ([macros] if isinstance(macros, str | os.PathLike) else macros)]
-    for file in macro_files:
-        if not os.path.isfile(file):
-            raise InputError(f"{file}: no such file of macros")
+    macro_files = existing_macros([macros] if isinstance(macros, str | os.PathLike) else macros)
     require_ours(*CHECKING)
     with Progress(progress) as bar:
         from rlproof import catalogue, running

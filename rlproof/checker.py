@@ -38,6 +38,7 @@ class Checker:
         self.searches = 0
         self._prover = Prover(LEMMAS)
         self._answers: dict[Hashable, Any] = {}
+        self._lemmas: dict[str, Step] = {}
 
     def prove(
         self, claim: Claim, lemmas: Sequence[Claim] = (), budget: int = prover.BUDGET
@@ -95,7 +96,9 @@ class Checker:
     ) -> Step:
         step = Step(verdict=Verdict.UNREAD, statement=latex(claim.statement), subject=claim)
         if claim.unread is not None:
-            return replace(step, reason=f"outside the language: {claim.unread}")
+            collapsed = claim.unread.endswith(("True", "False"))
+            hint = "; write Eq(left, right) with derive's Eq, and not ==" if collapsed else ""
+            return replace(step, reason=f"outside the language: {claim.unread}{hint}")
         proof = self.prove(claim, lemmas)
         if proof is None:
             return _unproved(step, self.examine(claim, example=example))

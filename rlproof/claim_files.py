@@ -119,12 +119,12 @@ def _sign_lines(chain: ast.Call | None, count: int) -> list[int]:
 
 
 def _named(namespace: dict[str, Any]) -> Iterator[tuple[str, Claim]]:
-    """The claims in lists and dictionaries, then those with a name of their own."""
+    """The claims in lists and dictionaries, then those with a name; the last entry wins."""
     for name, value in namespace.items():
         if isinstance(value, dict | list | tuple):
             items = value.items() if isinstance(value, dict) else enumerate(value)
             yield from ((f"{name}[{key}]", x) for key, x in items if isinstance(x, Claim))
-    yield from ((name, value) for name, value in namespace.items() if isinstance(value, Claim))
+    yield from ((name, x) for name, x in reversed(namespace.items()) if isinstance(x, Claim))
 
 
 @contextmanager

@@ -4,8 +4,20 @@ from __future__ import annotations
 
 import pytest
 
+from rlproof.packages import OURS
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+
+def _leave_our_packages_alone(pluginmanager: pytest.PytestPluginManager) -> None:
+    """pytest rewrites the assertions of every package that ships with a plugin, by name.
+
+    That would recompile all of ours, and alter a user's own `algos`. It has no public opt-out.
+    """
+    getattr(pluginmanager.rewrite_hook, "_must_rewrite", set()).difference_update(OURS)
+    pluginmanager.rewrite_hook.mark_rewrite()  # Drops what it has decided so far.
+
+
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    _leave_our_packages_alone(pluginmanager)
     group = parser.getgroup("rlproof", "checking derivations with rlproof")
     group.addoption(
         "--rlproof",

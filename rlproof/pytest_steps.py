@@ -15,7 +15,7 @@ from rlproof import settings
 from rlproof.errors import InputError
 from rlproof.packages import CHECKING, require_ours
 from rlproof.results import Step, Verdict
-from rlproof.sources import is_document, is_excluded, makes_claims
+from rlproof.sources import existing_macros, is_document, is_excluded, makes_claims
 
 if TYPE_CHECKING:
     from rlproof.checker import Checker
@@ -34,6 +34,7 @@ class StepsPlugin:
                 macros=[Path(file) for file in config.getoption("rlproof_macros") or ()],
                 require_proof=config.getoption("rlproof_require_proof"),
             )
+            existing_macros(self.settings.macros)
         except InputError as error:
             raise pytest.UsageError(str(error)) from error
         if self.settings.seed < 0:

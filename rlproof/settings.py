@@ -61,16 +61,18 @@ def load(start: Path | None = None) -> Settings:
 
 def _table(path: Path) -> Any:
     try:
-        tools = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("tool")
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: TOML must be saved as UTF-8 ({error})") from error
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{path}: cannot read the settings: {error}") from error
-    tools = tools if isinstance(tools, dict) else {}
-    for name in tools:
-        if name != "rlproof" and re.sub(r"[-_\s]", "", name).lower() == "rlproof":
-            raise InputError(f"{path}: [tool.{name}] must be written [tool.rlproof]")
-    return tools.get("rlproof")
+    for outer, tools in tables.items():
+        for name in tools if isinstance(tools, dict) else ():
+            if (outer, name) == ("tool", "rlproof"):
+                return tools[name]
+            if re.fullmatch(r"tools?\.rl[-_]?proof", f"{outer}.{name}", re.IGNORECASE):
+                raise InputError(f"{path}: [{outer}.{name}] must be written [tool.rlproof]")
+    return None
 
 
 def _settings(table: Any, path: Path) -> Settings:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rlproof.errors import InputError
@@ -36,6 +36,14 @@ def is_excluded(path: Path, folder: Path, exclude: Sequence[str]) -> bool:
     patterns = [pattern.rstrip("/") for pattern in (*_NOT_SOURCES, *exclude)]
     whole = Path(os.path.abspath(path))
     return path != folder and any(pattern and whole.match(pattern) for pattern in patterns)
+
+
+def existing_macros(files: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    paths = list(map(Path, files))
+    for path in paths:
+        if not os.path.isfile(path):
+            raise InputError(f"{path}: no such file of macros")
+    return paths
 
 
 def is_document(path: Path) -> bool:

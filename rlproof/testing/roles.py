@@ -99,28 +99,7 @@ _TRUST_REGION = {
     "damping": Role("damping cg_damping", lambda x: 0.0, "whole"),
 }
 ROLES = _ROLLOUT | _TRUST_REGION
-_PADDING = frozenset(
-    [
-        "arr",
-        "array",
-        "b",
-        "batch",
-        "buf",
-        "buffer",
-        "ep",
-        "episode",
-        "flag",
-        "flags",
-        "is",
-        "list",
-        "mb",
-        "pred",
-        "preds",
-        "seq",
-        "t",
-        "tensor",
-    ]
-)
+_PADDING = "arr array b batch buf buffer ep episode flag flags is list mb pred preds seq t tensor"
 _BY_CASES = {Rollout: _ROLLOUT, TrustRegion: _TRUST_REGION}
 
 
@@ -161,7 +140,8 @@ def readings(
 def _roles(name: str, known: Mapping[str, Role]) -> list[str]:
     """The roles of a name as it stands or, failing that, without words such as `batch`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().strip("_").split("_")
-    for spelling in ("_".join(words), "_".join(word for word in words if word not in _PADDING)):
+    bare = [word for word in words if word not in _PADDING.split()]
+    for spelling in ("_".join(words), "_".join(bare)):
         if roles := [role for role in known if spelling in known[role].names.split()]:
             return roles
     return []
