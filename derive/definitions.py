@@ -16,6 +16,7 @@ from .notation import (
     Family,
     ForAll,
     Grad,
+    Identity,
     Implies,
     Index,
     Inverse,
@@ -27,22 +28,28 @@ from .notation import (
     Sum,
     Sup,
     define,
+    exp,
     log,
 )
 from .sorts import PROP, REAL, TIME
 from .symbols import (
+    Actions,
     E,
+    Expectation,
     H,
     Outcomes,
     P,
     Parameters,
     Pr,
+    States,
     a,
+    a1,
     action,
     gamma,
     i,
     j,
     k,
+    lam,
     mu,
     pi,
     pi_new,
@@ -55,7 +62,7 @@ from .symbols import (
     theta,
     x,
 )
-from .terms import Term
+from .terms import Given, Term, lift
 
 
 def reward(time: Any) -> Term:
@@ -70,10 +77,62 @@ A = define("A", "A^{#pi}(#s, #a)", [pi], [s, a], Q[pi](s, a) - V[pi](s))
 J = define("J", "J(#pi)", [pi], [], Sum(mu(s) * V[pi](s), s))
 V_star = define("V*", "V^*(#s)", [], [s], Sup(V[pi](s), pi))
 Q_star = define("Q*", "Q^*(#s, #a)", [], [s, a], Sup(Q[pi](s, a), pi))
+A_star = define("A*", "A^*(#s, #a)", [], [s, a], Q_star(s, a) - V_star(s))
 
 r_mean = define("r_mean", "r(#s, #a)", [], [s, a], Sum(P(s1 | s, a) * r(s, a, s1), s1), True)
 r_pi = define("r_pi", "r_{#pi}(#s)", [pi], [s], Sum(pi(a | s) * r_mean(s, a), a), True)
 P_pi = define("P_pi", "P_{#pi}(#s, #s')", [pi], [s, s1], Sum(pi(a | s) * P(s1 | s, a), a), True)
+
+# The backups, of any table: `T_pi[pi](v, s)` is (T^π v)(s), and `TQ_star(q, s, a)` is (T* q)(s, a).
+_v, _table = Family("V", States), Family("Q", States, Actions)
+
+
+def lookahead(next_value: Term) -> Term:
+    """The mean of r + γ·next_value from s and a, where the next value is a term in s'."""
+    return Sum(P(s1 | s, a) * (r(s, a, s1) + gamma * next_value), s1)
+
+
+T_pi = define(
+    "T_pi", "(T^{#pi} #V)(#s)", [pi], [_v, s], Sum(pi(a | s) * lookahead(_v(s1)), a), inline=True
+)
+T_star = define("T*", "(T^* #V)(#s)", [], [_v, s], Max(lookahead(_v(s1)), a), inline=True)
+TQ_pi = define(
+    "TQ_pi",
+    "(T^{#pi} #Q)(#s, #a)",
+    [pi],
+    [_table, s, a],
+    lookahead(Sum(pi(a1 | s1) * _table(s1, a1), a1)),
+    inline=True,
+)
+TQ_star = define(
+    "TQ*", "(T^* #Q)(#s, #a)", [], [_table, s, a], lookahead(Max(_table(s1, a1), a1)), inline=True
+)
+
+# Returns that bootstrap from a table: `G_n(v, n, t)` and `G_lambda(v, t)`.
+_n = Index("n", TIME)
+G_n = define(
+    "G_n",
+    "G^{(#n)}_{#t}[#V]",
+    [],
+    [_v, _n, t],
+    Sum(gamma**k * reward(t + k), (k, 0, _n - 1)) + gamma**_n * _v(state(t + _n)),
+    inline=True,
+)
+G_lambda = define(
+    "G_lambda",
+    r"G^{#lambda}_{#t}[#V]",
+    [],
+    [_v, t],
+    (1 - lam) * Sum(lam ** (_n - 1) * G_n(_v, _n, t), (_n, 1, oo)),
+    inline=True,
+)
+
+
+def Var(body: Any, *given: Term, under: Term = pi) -> Term:
+    """`Var(x | Eq(state(t), s), under=b)`: the variance over the paths of a policy."""
+    square = Given(body.outcome**2, body.condition) if isinstance(body, Given) else body**2
+    return E[under](square, *given) - E[under](body, *given) ** 2
+
 
 rho = define(
     "rho", r"\rho_{#pi}(#s)", [pi], [s], Sum(gamma**t * Pr[pi](Eq(state(t), s)), (t, 0, oo))
@@ -151,6 +210,43 @@ _h = Index("h", TIME)
 J_H = define("J_H", "J_{#H}(#pi)", [pi], [], E[pi](Sum(reward(_h), (_h, 0, H - 1))))
 d_H = define(
     "d_H", "d^{#H}_{#pi}(#s)", [pi], [s], Sum(Pr[pi](Eq(state(_h), s)), (_h, 0, H - 1)) / H
+)
+V_H = define(
+    "V_H",
+    "V^{#pi}_{#h}(#s)",
+    [pi],
+    [_h, s],
+    E[pi](Sum(reward(k), (k, _h, H - 1)) | Eq(state(_h), s)),
+)
+Q_H = define(
+    "Q_H",
+    "Q^{#pi}_{#h}(#s, #a)",
+    [pi],
+    [_h, s, a],
+    E[pi](Sum(reward(k), (k, _h, H - 1)) | Eq(state(_h), s), Eq(action(_h), a)),
+)
+A_H = define("A_H", "A^{#pi}_{#h}(#s, #a)", [pi], [_h, s, a], Q_H[pi](_h, s, a) - V_H[pi](_h, s))
+
+# The average reward. I − P_π + 11ᵀ has an inverse exactly if the chain has one recurrent class.
+_Z = Inverse(Identity(States) - Lambda((s, s1), P_pi[pi](s, s1)) + 1)
+stationary = define("stationary", "p_{#pi}(#s')", [pi], [s1], Sum(_Z(s, s1), s))
+J_avg = define("J_avg", r"J_{\mathrm{avg}}(#pi)", [pi], [], Sum(stationary[pi](s) * r_pi[pi](s), s))
+V_avg = define("V_avg", r"\tilde{V}^{#pi}(#s)", [pi], [s], Sum(_Z(s, s1) * r_pi[pi](s1), s1))
+Q_avg = define(
+    "Q_avg",
+    r"\tilde{Q}^{#pi}(#s, #a)",
+    [pi],
+    [s, a],
+    r_mean(s, a) - J_avg[pi] + Sum(P(s1 | s, a) * V_avg[pi](s1), s1),
+)
+
+_logits = Family("z", States, Actions)
+softmax = define(
+    "softmax",
+    r"\pi_{#z}(#a \mid #s)",
+    [],
+    [_logits, s, a],
+    exp(_logits(s, a)) / Sum(exp(_logits(s, a1)), a1),
 )
 
 _u, _w = Family("u", Parameters), Family("w", Parameters)
@@ -246,3 +342,12 @@ def LittleO(error: Any, bound: Any, step: Term) -> Term:
 def ForSmall(step: Term, statement: Term) -> Term:
     """The statement holds for all small enough positive values of the step."""
     return _FOR_SMALL(Lambda(step, statement))
+
+
+def Estimates(sample: Any, weight: Any, time: Term, limit: Any, mean: Expectation = E) -> Term:
+    """Over more and more independent paths, the weighted mean of the samples tends to the limit.
+
+    Each path gives one sample at each time. The weight is at least 0, such as 1 at a visit.
+    """
+    means = (Lambda(time, mean(lift(weight) * sample)), Lambda(time, mean(weight)))
+    return Term("estimates", (*means, lift(limit)))

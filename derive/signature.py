@@ -32,9 +32,9 @@ Below, `f` and `p` are families (`lam` terms), `M` is a matrix and `n` a time.
 | and or (...), not, implies    | connectives; an `and` with `data` "chain" is a displayed chain |
 | forall exists (f)             | quantifiers, over variables of any sort                        |
 | smooth (f)                    | f, of one family or number, is differentiable to every order   |
-| estimates (X, Y, c)           | X and Y are `expect` terms over one law of paths, and the      |
-|                               | ratio of their sample means over independent paths tends to c  |
-|                               | almost surely                                                  |
+| estimates (f, g, c)           | f(t) and g(t) are the means of w_t·x_t and of w_t over one law |
+|                               | of paths, with w ≥ 0 and x bounded; the w-weighted mean of x,  |
+|                               | over all times of independent paths, tends to c almost surely  |
 """
 
 from __future__ import annotations
@@ -72,7 +72,7 @@ _FIXED: dict[str, Signature] = {
     "indicator": ((PROP,), REAL),
     "not": ((PROP,), PROP),
     "implies": ((PROP, PROP), PROP),
-    "estimates": ((REAL, REAL, REAL), PROP),
+    "estimates": ((_OF_TIME, _OF_TIME, REAL), PROP),
 }
 
 

@@ -9,35 +9,64 @@ from dataclasses import replace
 
 from ..claim import Claim
 from . import (
+    analysis,
+    approximation,
+    average_reward,
+    bandits,
+    critics,
     divergences,
+    duality,
+    episodes,
+    finite_horizon,
     gradients,
+    improvement,
+    models,
+    monte_carlo,
+    multi_step,
     natural_gradient,
+    off_policy,
     optimality,
     temporal_difference,
     trust_region,
     values,
     visitation,
+    witnesses,
 )
 from .entry import Entry, Origin, Topic
 from .sources import SOURCES, position
 
-TOPICS: tuple[Topic, ...] = (
+_FILES: tuple[Topic, ...] = (
+    analysis.topic,
     values.topic,
+    episodes.topic,
     optimality.topic,
+    improvement.topic,
     visitation.topic,
+    monte_carlo.topic,
     temporal_difference.topic,
+    multi_step.topic,
     divergences.topic,
+    off_policy.topic,
+    models.topic,
+    approximation.topic,
     gradients.topic,
+    critics.topic,
+    average_reward.topic,
+    witnesses.topic,
     trust_region.topic,
+    finite_horizon.topic,
+    duality.topic,
     natural_gradient.topic,
+    bandits.topic,
 )
+TOPICS = tuple(topic for topic in _FILES if topic.entries)
 _ALL = [entry for topic in TOPICS for entry in topic.entries]
 
 ENTRIES: dict[str, Entry] = {
     entry.id: replace(entry, corrects=tuple(e.id for e in _ALL if entry.id in e.repaired_by))
     for entry in _ALL
 }
-LEMMAS: tuple[Claim, ...] = tuple(claim for topic in TOPICS for claim in topic.lemmas)
+LEMMAS: tuple[Claim, ...] = tuple(claim for topic in _FILES for claim in topic.lemmas)
 CORE = (
     "bellman-v",
     "bellman-q",

@@ -3,14 +3,30 @@
 from __future__ import annotations
 
 from ..claim import Claim
-from ..definitions import curvature, dot, quadratic
-from ..notation import And, Eq, Family, Implies, Inverse, Ne
+from ..definitions import KL, A, F, J, curvature, d, dot, quadratic, rho
+from ..notation import (
+    And,
+    Eq,
+    Family,
+    Grad,
+    Identity,
+    Implies,
+    Index,
+    Inverse,
+    Mean,
+    Ne,
+    PseudoInverse,
+    Sum,
+    log,
+    sqrt,
+)
 from ..rules.policy import npg_multiplier, npg_scale
-from ..symbols import Parameters
+from ..symbols import Actions, Parameters, a, a1, gamma, i, j, pi_theta, s, s1, s2
 from ..terms import Term
+from . import critics
 from .entry import Origin, Topic
-from .letters import Delta, delta
-from .sources import section
+from .letters import Delta, at_theta, delta, logits, phi, pi_phi, tabular
+from .sources import BEYOND, section, slide
 
 topic = Topic("Natural gradients")
 
@@ -24,8 +40,8 @@ gFg = curvature(fisher, grad)
 best_multiplier = npg_multiplier(delta, gFg)
 
 
-def lagrangian(step: Term) -> Term:
-    return -dot(grad, step) + multiplier * (quadratic(fisher, step) - delta)
+def lagrangian(step: Term, at: Term = multiplier) -> Term:
+    return -dot(grad, step) + at * (quadratic(fisher, step) - delta)
 
 
 def dual(at: Term) -> Term:
@@ -39,6 +55,39 @@ def maximises(step: Term, gain: Term, constraint: Term, unique: bool = True) -> 
     return [*optimal, Implies(constraint & (gain >= best), Eq(Delta, step))] if unique else optimal
 
 
+def mean_kl(weight: Term) -> Term:
+    return Mean(KL(pi_theta(a | s), pi_phi(a | s), a), (s, weight))
+
+
+_over_d, _over_rho = mean_kl(d[pi_theta](s)), mean_kl(rho[pi_theta](s))
+
+topic.theorem(
+    "kl-hessian-fisher",
+    "The Fisher matrix is the Hessian of the mean KL",
+    slide("Connection with prior work"),
+    Claim(
+        at_theta(
+            And(
+                Eq(Grad(_over_d, phi(i)), 0),
+                Eq(Grad(_over_d, phi(i), phi(j)), F(i, j)),
+                Eq(Grad(_over_rho, phi(i)), 0),
+                Eq(Grad(_over_rho, phi(i), phi(j)), F(i, j) / (1 - gamma)),
+            )
+        )
+    ),
+    Origin.IMPLICIT,
+)
+topic.pitfall(
+    "pitfall-kl-half",
+    "The Hessian of the mean KL is 2F",
+    section("2.1"),
+    Claim(at_theta(Eq(Grad(_over_d, phi(i), phi(j)), 2 * F(i, j)))),
+    Origin.TEMPTATION,
+    why="The Hessian is F, so KL is about ΔᵀFΔ/2. The slides keep the half and the note drops it, "
+    "and for one δ their steps differ by √2.",
+    repair="Keep the half, or double δ.",
+    repaired_by=("npg-quadratic-constraint", "npg-step-half"),
+)
 topic.theorem(
     "npg-dual",
     "The dual of the natural gradient problem",
@@ -69,4 +118,133 @@ topic.theorem(
         given=[Ne(grad, 0)],
     ),
     note="The step is feasible, no feasible Δ gains more, and no other gains as much.",
+)
+topic.theorem(
+    "npg-step-half",
+    "The natural gradient step under the slides' constraint",
+    slide("Connection with prior work"),
+    Claim(
+        And(
+            *maximises(
+                npg_scale(2 * delta, gFg) * natural,
+                dot(grad, Delta),
+                quadratic(fisher, Delta) / 2 <= delta,
+            )
+        ),
+        given=[Ne(grad, 0)],
+    ),
+)
+topic.theorem(
+    "vanilla-gradient-step",
+    "A Euclidean constraint gives the plain gradient step",
+    slide("Connection with prior work"),
+    Claim(
+        And(
+            *maximises(
+                npg_scale(2 * delta, dot(grad, grad)) * grad,
+                dot(grad, Delta),
+                dot(Delta, Delta) / 2 <= delta,
+            )
+        ),
+        given=[Ne(grad, 0)],
+    ),
+)
+
+_value = -sqrt(delta * gFg)
+_any_multiplier = Family("lambda", kind="nonnegative", latex=r"\lambda")
+
+
+def attains(step: Term) -> Term:
+    """The step is feasible and reaches the value, which caps the dual function at every λ ≥ 0."""
+    return And(
+        quadratic(fisher, step) <= delta,
+        Eq(-dot(grad, step), _value),
+        lagrangian(step, _any_multiplier) <= _value,
+    )
+
+
+topic.theorem(
+    "strong-duality",
+    "The natural gradient problem has no duality gap",
+    section("2.2"),
+    Claim(
+        And(
+            Implies(quadratic(fisher, Delta) <= delta, -dot(grad, Delta) >= _value),
+            lagrangian(Delta, best_multiplier) >= _value,
+            Implies(Ne(grad, 0), attains(npg_scale(delta, gFg) * natural)),
+            Implies(Eq(grad, 0), attains(0 * grad)),
+        )
+    ),
+    note="The first two parts bound p* and d* from below. The others name a step that bounds both "
+    "from above.",
+)
+topic.pitfall(
+    "pitfall-fisher-inverse",
+    "The Fisher matrix has an inverse",
+    section("2.2"),
+    Claim(Eq(critics.fisher @ PseudoInverse(critics.fisher), Identity(Parameters))),
+    Origin.MISSING_HYPOTHESIS,
+    why="If F had an inverse, F·F⁺ would be I. But F is singular whenever some change of θ leaves "
+    "the policy alone, as adding a constant to softmax logits does.",
+    repair="Use the pseudo-inverse.",
+    repaired_by=("npg-step-singular",),
+)
+topic.pitfall(
+    "pitfall-npg-zero-gradient",
+    "The step's formula always applies",
+    section("2.2"),
+    Claim(gFg > 0),
+    Origin.MISSING_HYPOTHESIS,
+    why="The formula divides by gᵀF⁻¹g, which is 0 where the gradient is.",
+    repair="Where g = 0, take no step.",
+    repaired_by=("npg-step-singular",),
+)
+
+_gain, _within = dot(critics.gradient, Delta), quadratic(critics.fisher, Delta) <= delta
+_curvature = dot(critics.gradient, critics.natural)
+
+topic.theorem(
+    "npg-step-singular",
+    "The natural gradient step when F is singular",
+    section("2.2"),
+    Claim(
+        And(
+            Eq(critics.fisher @ critics.natural, critics.gradient),
+            Implies(
+                Ne(critics.gradient, 0),
+                And(
+                    _curvature > 0,
+                    *maximises(
+                        npg_scale(delta, _curvature) * critics.natural, _gain, _within, False
+                    ),
+                ),
+            ),
+            Implies(Eq(critics.gradient, 0), And(*maximises(0 * Delta, _gain, _within, False))),
+        )
+    ),
+    Origin.REPAIRED,
+    note="Here g and F are the policy's own, weighted by one visitation.",
+)
+
+_a2 = Index("a''", Actions)
+
+
+def _score(state: Term, action: Term) -> Term:
+    return Grad(log(tabular(_a2 | s2)), logits(state, action))
+
+
+_tabular_fisher = Mean(
+    _score(s, a) * _score(s1, a1), (s2, d[tabular](s2)), (_a2, tabular(_a2 | s2))
+)
+
+topic.theorem(
+    "softmax-natural-gradient",
+    "The natural gradient of a tabular softmax policy is its advantage",
+    BEYOND,
+    Claim(
+        Eq(
+            Sum(_tabular_fisher * A[tabular](s1, a1), s1, a1),
+            (1 - gamma) * Grad(J[tabular], logits(s, a)),
+        )
+    ),
 )

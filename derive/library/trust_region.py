@@ -5,17 +5,50 @@ from __future__ import annotations
 from sympy import oo
 
 from ..claim import Claim
-from ..definitions import A, A_bar, A_bar_max, A_max, J, KL_max, L, TV_max, rho
-from ..notation import And, Chain, Sum
-from ..rules.policy import trpo_penalty
-from ..symbols import E, action, gamma, pi, pi_new, s, state, t
+from ..definitions import (
+    KL,
+    TV,
+    A,
+    A_bar,
+    A_bar_max,
+    A_max,
+    ForSmall,
+    J,
+    KL_max,
+    L,
+    TV_max,
+    d,
+    dot,
+    g,
+    rho,
+)
+from ..notation import And, Chain, Eq, Family, Grad, Implies, Lambda, Mean, Sum
+from ..rules.policy import clipped_objective, trpo_penalty
+from ..symbols import (
+    E,
+    Parameters,
+    a,
+    action,
+    b,
+    gamma,
+    i,
+    pi,
+    pi_new,
+    pi_theta,
+    s,
+    state,
+    t,
+    theta,
+)
+from ..terms import Term
 from .entry import Origin, Topic
-from .letters import plain_rewards
-from .sources import slide
+from .letters import at_theta, delta, m, mixture, moved, phi, pi_phi, plain_rewards, step_size
+from .sources import BEYOND, slide
 
 topic = Topic("Trust regions")
 
 C = gamma / (1 - gamma) ** 2
+TRAP = [[[1, 0], [0, 1]], [[0, 1], [0, 1]]]  # Action a leads to state a, but state 1 absorbs.
 surrogate, alpha = L[pi, pi_new], TV_max[pi, pi_new]
 
 topic.theorem(
@@ -30,6 +63,98 @@ topic.theorem(
         )
     ),
 )
+topic.theorem(
+    "surrogate-first-order",
+    "The surrogate matches the objective to first order",
+    slide("Why L(πθ)?"),
+    Claim(
+        And(
+            Eq(L[pi_theta, pi_theta], J[pi_theta]),
+            Eq(at_theta(Grad(L[pi_theta, pi_phi], phi(i))), Grad(J[pi_theta], theta(i))),
+        )
+    ),
+    Origin.ANSWER,
+    note="θ is the old parameter, and φ the new one.",
+)
+
+_curve = pi + step_size * (pi_new - pi) + step_size**2 * (b - pi)
+
+
+def _at_start(term: Term, order: int) -> Term:
+    return Grad(term, *[step_size] * order).where({step_size: 0})
+
+
+topic.pitfall(
+    "pitfall-surrogate-small-step",
+    "Any small enough step that raises L raises J",
+    slide("Why L(πθ)?"),
+    Claim(
+        plain_rewards(
+            Implies(
+                And(Eq(_at_start(L[pi, _curve], 1), 0), _at_start(L[pi, _curve], 2) > 0),
+                _at_start(J[_curve], 2) >= 0,
+            )
+        )
+    ),
+    Origin.MISSING_HYPOTHESIS,
+    why="Along a curve of policies that starts level, L and J share the slope 0 but not their "
+    "curvature. L can curve up while J curves down, so every small step raises L and lowers J.",
+    repair="Step along a fixed direction in which the gradient is positive.",
+    repaired_by=("surrogate-small-step",),
+    example={
+        "gamma": "1/2",
+        "P": TRAP,
+        "R": [[0, 1], [0, -1]],
+        "start": ["1/2", "1/2"],
+        "pi": [[1, 0], [1, 0]],
+        "pi_new": [[0, 1], [0, 1]],
+        "b": [[0, 1], [1, 0]],
+    },
+)
+
+_direction = Family("u", Parameters)
+_stepped = moved(step_size * _direction)
+
+topic.theorem(
+    "surrogate-small-step",
+    "A short step uphill raises both L and J",
+    slide("Why L(πθ)?"),
+    Claim(
+        ForSmall(step_size, And(L[pi_theta, _stepped] > J[pi_theta], J[_stepped] > J[pi_theta])),
+        given=[dot(Lambda(i, g(i)), _direction) > 0],
+    ),
+    Origin.REPAIRED,
+)
+
+_shift = rho[pi_new](s) - rho[pi](s)
+_distance = TV(pi(a | s), pi_new(a | s), a)
+
+topic.lemma(
+    "surrogate-gap", Claim(Eq(J[pi_new] - surrogate, Sum(_shift * A_bar[pi, pi_new](s), s)))
+)
+topic.lemma(
+    "visitation-shift",
+    Claim((1 - gamma) * Sum(abs(_shift), s) <= 2 * gamma * Sum(rho[pi](s) * _distance, s)),
+)
+topic.lemma("mean-advantage-bound", Claim(abs(A_bar[pi, pi_new](s)) <= 2 * A_max[pi] * _distance))
+topic.theorem(
+    "cpo-bound",
+    "The surrogate's error, by the mean total variation",
+    slide("Why L(πθ)?"),
+    Claim(
+        abs(J[pi_new] - surrogate) <= 2 * C * A_bar_max[pi, pi_new] * Mean(_distance, (s, d[pi](s)))
+    ),
+    Origin.REPAIRED,
+    note="Achiam et al., Constrained Policy Optimization (2017).",
+)
+topic.theorem(
+    "mixture-bound",
+    "The bound for a mixture of two policies",
+    slide("Why L(πθ)?"),
+    Claim(J[mixture] >= L[pi, mixture] - 2 * C * m**2 * A_bar_max[pi, pi_new]),
+    Origin.REPAIRED,
+    note="Kakade and Langford (2002). The mean advantage is that of the policy mixed in, π'.",
+)
 topic.pitfall(
     "pitfall-trpo-bound-tv",
     "The TRPO bound in total variation, as printed",
@@ -40,6 +165,24 @@ topic.pitfall(
     "So the penalty is of order α³, while J − L is of order α².",
     repair="Take ε = max |A(s, a)| and the constant 4, or keep this ε and one factor of α.",
     repaired_by=("trpo-bound-tv", "cpo-bound", "mixture-bound"),
+)
+topic.pitfall(
+    "pitfall-trpo-constant-two",
+    "The TRPO bound with the constant 2",
+    slide("Why L(πθ)?"),
+    Claim(plain_rewards(J[pi_new] >= surrogate - 2 * A_max[pi] * C * alpha**2)),
+    Origin.TEMPTATION,
+    why="Repairing ε is not enough: the mean advantage can reach 2αε, which doubles the constant.",
+    repair="Use the constant 4.",
+    repaired_by=("trpo-bound-tv",),
+    example={
+        "gamma": "1/2",
+        "P": TRAP,
+        "R": [[0, 1], [1, 0]],
+        "start": [1, 0],
+        "pi": [["1/2", "1/2"], ["1/2", "1/2"]],
+        "pi_new": [[1, 0], [1, 0]],
+    },
 )
 topic.theorem(
     "trpo-bound-tv",
@@ -74,4 +217,43 @@ topic.theorem(
     ),
     Origin.REPAIRED,
     note="ε is the largest |A(s, a)|. Pinsker's inequality lowers the constant from 4 to 2.",
+)
+
+
+def penalised(policy: Term) -> Term:
+    return L[pi, policy] - trpo_penalty(A_max[pi], gamma, KL_max[pi, policy])
+
+
+topic.lemma("penalised-at-start", Claim(Eq(penalised(pi), J[pi])))
+topic.theorem(
+    "trpo-monotonic",
+    "Maximising the penalised surrogate never lowers J",
+    slide("Lower bound"),
+    Claim(J[pi_new] >= J[pi], given=[penalised(pi_new) >= penalised(pi)]),
+    Origin.IMPLICIT,
+    note="A maximiser over any class that holds π scores at least as much as π does.",
+)
+
+_mean_kl = Mean(KL(pi(a | s), pi_new(a | s), a), (s, d[pi](s)))
+
+topic.theorem(
+    "mean-kl-relaxation",
+    "The mean KL is a looser constraint than the largest",
+    slide("Practical algorithm (TRPO)"),
+    Claim(
+        And(_mean_kl <= KL_max[pi, pi_new], Implies(KL_max[pi, pi_new] <= delta, _mean_kl <= delta))
+    ),
+    Origin.IMPLICIT,
+)
+
+_ratio, _advantage = Family("ratio", latex="w"), Family("advantage", latex="A")
+
+topic.theorem(
+    "ppo-clip-lower-bound",
+    "PPO's clipped objective is pessimistic",
+    BEYOND,
+    Claim(
+        clipped_objective(_ratio, _advantage, Family("epsilon", latex=r"\varepsilon"))
+        <= _ratio * _advantage
+    ),
 )

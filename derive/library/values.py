@@ -3,12 +3,26 @@
 from __future__ import annotations
 
 from ..claim import Claim
-from ..definitions import A, G, P_pi, Q, V, r_max, r_mean, reward
-from ..notation import And, Eq, Family, Indicator, Product, Sum
+from ..definitions import A, G, P_pi, Q, T_pi, V, r_max, r_mean, r_pi, reward
+from ..notation import (
+    And,
+    Eq,
+    Family,
+    ForAll,
+    Identity,
+    Implies,
+    Indicator,
+    Inverse,
+    Lambda,
+    Product,
+    PseudoInverse,
+    Sum,
+)
 from ..rules.planning import backup
 from ..sorts import TIME
 from ..symbols import E, P, States, a, a1, gamma, k, pi, r, s, s1, state, t
 from .entry import Origin, Topic
+from .letters import c, plain_rewards, v, values_of
 from .sources import slide
 
 topic = Topic("Returns and values")
@@ -83,4 +97,52 @@ topic.theorem(
     slide("Baseline"),
     Claim(Eq(Sum(pi(a | s) * A[pi](s, a), a), 0)),
     Origin.IMPLICIT,
+)
+
+contraction_matrix = Identity(States) - gamma * Lambda((s, s1), P_pi[pi](s, s1))
+bellman = ForAll(s, Eq(v(s), r_pi[pi](s) + gamma * Sum(P_pi[pi](s, s1) * v(s1), s1)))
+
+topic.lemma("value-bounded", Claim(abs(V[pi](s)) <= r_max / (1 - gamma)))
+topic.lemma(
+    "value-from-above",
+    Claim(Implies(ForAll(s, T_pi[pi](v, s) <= v(s) + c), V[pi](s) <= v(s) + c / (1 - gamma))),
+)
+topic.lemma(
+    "value-from-below",
+    Claim(Implies(ForAll(s, T_pi[pi](v, s) >= v(s) + c), V[pi](s) >= v(s) + c / (1 - gamma))),
+)
+topic.theorem(
+    "bellman-linear-solve",
+    "The Bellman equation has one solution",
+    slide("Bellman Equation"),
+    Claim(
+        And(
+            Eq(V[pi](s), Sum(Inverse(contraction_matrix)(s, s1) * r_pi[pi](s1), s1)),
+            bellman.where({v: values_of(pi)}),
+            Implies(bellman, Eq(v(s), V[pi](s))),
+        )
+    ),
+)
+
+_any_discount = Family("gamma", kind="unit", latex=r"\gamma")
+_rewards = Lambda(s, r_pi[pi](s))
+_least_squares = PseudoInverse(contraction_matrix) @ _rewards
+
+topic.pitfall(
+    "pitfall-gamma-one",
+    "The Bellman equation for every γ in [0, 1]",
+    slide("Definition"),
+    Claim(
+        plain_rewards(
+            And(
+                bellman.where({v: _least_squares}),
+                Implies(bellman.where({r: 0 * r}), Eq(v(s), 0)),
+            )
+        ).where({gamma: _any_discount})
+    ),
+    Origin.MISSING_HYPOTHESIS,
+    why="At γ = 1 a reward that never stops gives V = 1 + V, which not even the least-squares "
+    "solution meets. With no reward, the backups keep any constant, though the value is 0.",
+    repair="Take γ < 1, or a policy that ends its episodes.",
+    repaired_by=("bellman-linear-solve", "bellman-episodic"),
 )

@@ -9,7 +9,9 @@ from ..definitions import J_H, J, P_pi, d, d_H, r_mean, rho
 from ..notation import And, Chain, Eq, Family, Mean, Sum, define
 from ..rules.planning import flow
 from ..symbols import Actions, E, H, Pr, States, a, action, gamma, mu, pi, s, s1, state, t
+from ..terms import Term
 from .entry import Origin, Topic
+from .letters import h
 from .sources import BEYOND, section, slide
 
 topic = Topic("Visitation")
@@ -65,6 +67,16 @@ topic.theorem(
         )
     ),
 )
+topic.pitfall(
+    "pitfall-visitation-horizon",
+    "The finite-horizon visitation, as printed",
+    section("3.1"),
+    Claim(Eq(Sum(Sum(Pr[pi](Eq(state(h), s)), (h, 0, H)) / H, s), 1)),
+    Origin.MISPRINT,
+    why="The sum from 0 to H has H + 1 terms, so the mass is (H + 1)/H.",
+    repair="Stop the sum at H − 1.",
+    repaired_by=("visitation-finite-horizon",),
+)
 topic.theorem(
     "visitation-finite-horizon",
     "The visitation over a finite horizon",
@@ -77,4 +89,25 @@ topic.theorem(
     ),
     Origin.REPAIRED,
     note="The average runs over h = 0, …, H − 1.",
+)
+
+
+def visit(time: Term) -> Term:
+    return Pr[pi](And(Eq(state(time), s), Eq(action(time), a)))
+
+
+topic.theorem(
+    "visitation-sampling",
+    "Stopping at random draws from the visitation",
+    section("3.2"),
+    Claim(
+        And(
+            Eq(Sum(gamma**t * (1 - gamma), (t, 0, oo)), 1),
+            Eq(Sum(gamma**t * (1 - gamma) * visit(t), (t, 0, oo)), d[pi](s) * pi(a | s)),
+            Eq(Sum(visit(h) / H, (h, 0, H - 1)), d_H[pi](s) * pi(a | s)),
+        )
+    ),
+    Origin.ANSWER,
+    note="Going on t times and then stopping has the chance γ^t(1 − γ). "
+    "Over a horizon H, each step has the chance 1/H.",
 )

@@ -1,0 +1,128 @@
+"""Greedy and ε-greedy steps, and policy iteration."""
+
+from __future__ import annotations
+
+from ..claim import Claim
+from ..definitions import Q, V
+from ..notation import And, Eq, Exists, Family, ForAll, Implies, Indicator, Lambda, Max, Size, Sum
+from ..rules.planning import epsilon_greedy
+from ..sorts import TIME
+from ..symbols import Actions, States, a, a1, k, pi, pi_new, s
+from ..terms import Term
+from .entry import Origin, Topic
+from .letters import (
+    best_action,
+    deterministic,
+    epsilon,
+    is_greedy,
+    plain_rewards,
+    q_table,
+    this_action,
+)
+from .sources import slide
+
+topic = Topic("Policy improvement")
+
+floor = epsilon / Size(Actions)
+choice = Family("choice", TIME, States, values=Actions, latex="c")
+last = Family("N", values=TIME)
+
+
+def softened(policy: Term) -> Term:
+    return Lambda((s, a), epsilon_greedy(epsilon, Size(Actions), policy(a | s)))
+
+
+def iterate(time: Term) -> Term:
+    """The policy after some steps of policy iteration."""
+    return softened(deterministic(choice(time, s)))
+
+
+def settled(time: Term) -> Term:
+    return ForAll(s, Eq(V[iterate(time + 1)](s), V[iterate(time)](s)))
+
+
+def _is_soft_distribution(share: Term) -> list[Term]:
+    chance = epsilon_greedy(epsilon, Size(Actions), share)
+    return [Eq(Sum(chance, a), 1), chance >= floor]
+
+
+topic.lemma(
+    "policy-improvement",
+    Claim(V[pi_new](s) >= V[pi](s), given=[Sum(pi_new(a | s) * Q[pi](s, a), a) >= V[pi](s)]),
+)
+topic.theorem(
+    "greedy-improvement",
+    "A greedy step never lowers a value",
+    slide("Policy Improvement"),
+    Claim(V[pi_new](s) >= V[pi](s), given=[is_greedy(pi_new, Q[pi](s, a))]),
+    note="The new policy may break ties or share them.",
+)
+topic.pitfall(
+    "pitfall-argmax-ties",
+    "Probability 1 for each best action",
+    slide("Policy Improvement"),
+    Claim(_is_soft_distribution(Indicator(q_table(s, a) >= Max(q_table(s, a1), a1)))[0]),
+    Origin.MISSING_HYPOTHESIS,
+    why="When two actions tie, each gets the whole greedy share, and the total passes 1.",
+    repair="Pick one best action, or divide the share among them.",
+    repaired_by=("epsilon-greedy-distribution",),
+)
+topic.theorem(
+    "epsilon-greedy-distribution",
+    "An ε-greedy policy tries every action",
+    slide("Policy Improvement"),
+    Claim(
+        And(
+            *_is_soft_distribution(Indicator(Eq(a, this_action))),
+            *_is_soft_distribution(pi(a | s)),
+        )
+    ),
+    Origin.REPAIRED,
+    note="The greedy share goes to one action, or is divided in any proportions π.",
+)
+topic.pitfall(
+    "pitfall-epsilon-greedy-improvement",
+    "An ε-greedy step improves any policy",
+    slide("Policy Improvement"),
+    Claim(plain_rewards(V[softened(deterministic(best_action(Q[pi](s, a))))](s) >= V[pi](s))),
+    Origin.MISSING_HYPOTHESIS,
+    why="A policy that is optimal already can only lose by exploring.",
+    repair="The old policy must give every action a probability of at least ε/|A|.",
+    repaired_by=("epsilon-greedy-improvement",),
+)
+topic.lemma(
+    "soft-mean",
+    Claim(
+        Sum(pi(a | s) * q_table(s, a), a)
+        <= floor * Sum(q_table(s, a), a) + (1 - epsilon) * Max(q_table(s, a), a),
+        given=[pi(a | s) >= floor],
+    ),
+)
+topic.theorem(
+    "epsilon-greedy-improvement",
+    "An ε-greedy step improves an ε-soft policy",
+    slide("Policy Improvement"),
+    Claim(
+        V[softened(pi_new)](s) >= V[pi](s),
+        given=[is_greedy(pi_new, Q[pi](s, a)), pi(a | s) >= floor],
+    ),
+    Origin.REPAIRED,
+    note="π' is the greedy part of the new policy.",
+)
+topic.theorem(
+    "policy-iteration-converges",
+    "Policy iteration ends at the best policy",
+    slide("Policy iteration"),
+    Claim(
+        And(
+            V[iterate(k + 1)](s) >= V[iterate(k)](s),
+            Exists(last, settled(last)),
+            Implies(
+                And(settled(k), ForAll((s, a), pi(a | s) >= floor)), V[iterate(k)](s) >= V[pi](s)
+            ),
+        ),
+        given=[Eq(choice(k + 1, s), best_action(Q[iterate(k)](s, a)))],
+    ),
+    note="Values never fall, some step changes none, and from then on no ε-soft policy is better. "
+    "At ε = 0 that is every policy. Step k favours the action c(k, s), the first of any that tie.",
+)
