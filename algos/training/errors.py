@@ -30,6 +30,6 @@ class DivergenceError(LearningError, ArithmeticError):
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a learner. ``result`` is what it would have returned at that point."""
 
-    def __init__(self, result: Any) -> None:
+    def __init__(self, result: Any = None) -> None:
         super().__init__()
         self.result = result

@@ -1,7 +1,8 @@
 """A claim that only an experiment can check, and what running it gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any, Self
 
 
 @dataclass(frozen=True)
@@ -11,6 +12,10 @@ class Curve:
     label: str
     x: tuple[float, ...]
     y: tuple[float, ...]
+
+    @classmethod
+    def of(cls, label: str, x: Iterable[Any], y: Iterable[Any]) -> Self:
+        return cls(label, tuple(map(float, x)), tuple(map(float, y)))
 
 
 @dataclass(frozen=True)
