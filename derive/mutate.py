@@ -86,7 +86,7 @@ def _slips(term: Term, scope: Scope) -> Iterator[tuple[str, Term]]:
         yield "relation", Term(_MIRRORED[op], args)
         yield "relation", Term(_STRICT.get(op, op), args)
         if args[1].sort == REAL:
-            yield "constant", Term(op, (args[0], 2 * args[1]))
+            yield "constant", Term(op, (args[0], lift(2) * args[1]))
     elif op == "implies":
         yield "dropped hypothesis", args[1]
 

@@ -6,7 +6,7 @@ from ..claim import Claim
 from ..definitions import F, G, J, Q, V, Var, dot, g, on_policy, psi, quadratic, rho
 from ..notation import And, Eq, Family, Grad, Implies, Lambda, Mean, PseudoInverse, Sum, define
 from ..symbols import Actions, States, a, action, gamma, i, j, pi_theta, s, state, t, theta
-from ..terms import Term
+from ..terms import Term, lift
 from .entry import Origin, Topic
 from .gradients import B, estimate
 from .letters import plain_rewards, w
@@ -67,7 +67,7 @@ def fit_error(parameters: Term) -> Term:
 
 
 natural = PseudoInverse(fisher) @ gradient
-best_fit = (1 - gamma) * natural
+best_fit = (lift(1) - gamma) * natural
 
 topic.lemma("fisher-symmetric", Claim(Eq(F(i, j), F(j, i))))
 topic.lemma(

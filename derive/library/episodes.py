@@ -19,7 +19,7 @@ from ..notation import (
 )
 from ..sorts import PROP
 from ..symbols import E, P, States, a, n, pi, s, s1, state, t
-from ..terms import Term
+from ..terms import Term, lift
 from .entry import Origin, Topic
 from .letters import h, v
 from .sources import slide
@@ -30,7 +30,7 @@ terminal = Family("terminal", States, values=PROP, latex=r"\mathrm{terminal}")
 
 
 def running(where: Term) -> Term:
-    return 1 - Indicator(terminal(where))
+    return lift(1) - Indicator(terminal(where))
 
 
 P_stopped = define(
@@ -48,7 +48,10 @@ def from_s(body: Term) -> Term:
     return E[pi](body | Eq(state(0), s)).where({P: Lambda((s, a, s1), P_stopped(s, a, s1))})
 
 
-inner = Lambda((s, s1), running(s) * P_pi[pi](s, s1) * running(s1))
+_step = running(s) * P_pi[pi](s, s1) * running(s1)
+inner = Lambda(
+    (s, s1), define("P_inner", "N_{#pi}(#s, #s')", [pi], [s, s1], _step, True)[pi](s, s1)
+)
 solution = Inverse(Identity(States) - inner) @ Lambda(s, running(s) * r_pi[pi](s))
 bellman = ForAll(s, Eq(v(s), running(s) * r_pi[pi](s) + Sum(inner(s, s1) * v(s1), s1)))
 total = from_s(Sum(running(state(h)) * reward(h), (h, 0, t - 1)))
@@ -71,6 +74,7 @@ topic.theorem(
         given=[terminates],
     ),
     Origin.REPAIRED,
-    note="The value is the limit of the expected reward over t steps. A policy ends its episodes "
+    note="P̃ stays in a terminal state, and N_π is P_π between the others. "
+    "The value is the limit of the expected reward over t steps. A policy ends its episodes "
     "with probability 1 exactly if, for some n, it can end within n steps from every state.",
 )

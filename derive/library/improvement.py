@@ -15,6 +15,7 @@ from .letters import (
     deterministic,
     epsilon,
     is_greedy,
+    named_policy,
     plain_rewards,
     q_table,
     this_action,
@@ -32,9 +33,11 @@ def softened(policy: Term) -> Term:
     return Lambda((s, a), epsilon_greedy(epsilon, Size(Actions), policy(a | s)))
 
 
-def iterate(time: Term) -> Term:
-    """The policy after some steps of policy iteration."""
-    return softened(deterministic(choice(time, s)))
+iterate = named_policy("pi_k", r"\pi_{#k}", softened(deterministic(choice(k, s))), k)
+soft_new = named_policy("pi_soft", r"\pi'_{#epsilon}", softened(pi_new))()
+soft_greedy = named_policy(
+    "pi_greedy", r"\pi'_{#epsilon}", softened(deterministic(best_action(Q[pi](s, a))))
+)()
 
 
 def settled(time: Term) -> Term:
@@ -84,9 +87,9 @@ topic.pitfall(
     "pitfall-epsilon-greedy-improvement",
     "An ε-greedy step improves any policy",
     slide("Policy Improvement"),
-    Claim(plain_rewards(V[softened(deterministic(best_action(Q[pi](s, a))))](s) >= V[pi](s))),
+    Claim(plain_rewards(V[soft_greedy](s) >= V[pi](s))),
     Origin.MISSING_HYPOTHESIS,
-    why="A policy that is optimal already can only lose by exploring.",
+    why="π'_ε is ε-greedy for Q^π. A policy that is optimal already can only lose by exploring.",
     repair="The old policy must give every action a probability of at least ε/|A|.",
     repaired_by=("epsilon-greedy-improvement",),
 )
@@ -103,11 +106,11 @@ topic.theorem(
     "An ε-greedy step improves an ε-soft policy",
     slide("Policy Improvement"),
     Claim(
-        V[softened(pi_new)](s) >= V[pi](s),
+        V[soft_new](s) >= V[pi](s),
         given=[is_greedy(pi_new, Q[pi](s, a)), pi(a | s) >= floor],
     ),
     Origin.REPAIRED,
-    note="π' is the greedy part of the new policy.",
+    note="The new policy is π'_ε = ε/|A| + (1 − ε)π', where π' is greedy.",
 )
 topic.theorem(
     "policy-iteration-converges",
@@ -124,5 +127,5 @@ topic.theorem(
         given=[Eq(choice(k + 1, s), best_action(Q[iterate(k)](s, a)))],
     ),
     note="Values never fall, some step changes none, and from then on no ε-soft policy is better. "
-    "At ε = 0 that is every policy. Step k favours the action c(k, s), the first of any that tie.",
+    "At ε = 0 that is every policy. π_k favours the action c_k(s), the first of any that tie.",
 )

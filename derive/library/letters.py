@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from ..definitions import V, softmax
-from ..notation import ArgMax, Eq, Family, ForAll, Implies, Index, Indicator, Lambda, Max
+from ..notation import ArgMax, Eq, Family, ForAll, Implies, Index, Indicator, Lambda, Max, define
 from ..sorts import TIME
 from ..symbols import (
     Actions,
@@ -75,6 +76,12 @@ def values_of(policy: Term) -> Term:
 def deterministic(choice: Term) -> Term:
     """The policy that takes one action, given as a term in s."""
     return Lambda((s, a), Indicator(Eq(a, choice)))
+
+
+def named_policy(name: str, latex: str, policy: Term, *arguments: Term) -> Callable[..., Term]:
+    """A policy that prints by name. It is made from values for the arguments, if it has any."""
+    entry = define(name, latex + r"(#a \mid #s)", [], [*arguments, s, a], policy(a | s), True)
+    return lambda *values: Lambda((s, a), entry(*values, s, a))
 
 
 def best_action(score: Term) -> Term:

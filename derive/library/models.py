@@ -98,11 +98,14 @@ visits = define("N", "N(#s, #a)", [], [s, a], over_visits(1))
 moves = define(
     "N_next", "N(#s, #a, #s')", [], [s, a, s1], over_visits(Indicator(Eq(state(t + 1), s1)))
 )
-counted = moves(s, a, s1) / visits(s, a)
+_counted = define(
+    "P_counted", r"\hat{P}(#s' \mid #s, #a)", [], [s, a, s1], moves(s, a, s1) / visits(s, a), True
+)
+counted = _counted(s, a, s1)
 
 
 def log_likelihood(model: Term) -> Term:
-    return Mean(log(model), (s1, moves(s, a, s1)))
+    return visits(s, a) * Mean(log(model), (s1, counted))
 
 
 def squared_error(guess: Term) -> Term:
@@ -145,7 +148,8 @@ topic.theorem(
         )
     ),
     Origin.REPAIRED,
-    note="The log-likelihood is a sum over the pairs s, a, so each is fitted alone. "
+    note="P̂ = N(s, a, s')/N(s, a). The log-likelihood is a sum over the pairs s, a, so each is "
+    "fitted alone. "
     "A model that rules out an observed step has likelihood 0.",
 )
 

@@ -12,7 +12,7 @@ from ..notation import And, Eq, Family, Index, Indicator, Mean, Ne, Product, Sum
 from ..rules.learning import move_towards, running_mean
 from ..sorts import TIME
 from ..symbols import E, Outcomes, Pr, k, n, p, pi, s, state, t, x
-from ..terms import Term
+from ..terms import Term, lift
 from .entry import Origin, Topic
 from .letters import at_s, c, plain_rewards, this_state
 from .sources import slide
@@ -124,7 +124,7 @@ def next_mean(mean: Term) -> Term:
 
 
 def next_variance(before: Term) -> Term:
-    return (1 - alpha) ** 2 * before + alpha**2 * noise
+    return (lift(1) - alpha) ** 2 * before + alpha**2 * noise
 
 
 topic.pitfall(

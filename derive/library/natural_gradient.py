@@ -13,6 +13,7 @@ from ..notation import (
     Implies,
     Index,
     Inverse,
+    Lambda,
     Mean,
     Ne,
     PseudoInverse,
@@ -36,6 +37,7 @@ fisher = Family("F", Parameters, Parameters, kind="positive definite")
 multiplier = Family("lambda", kind="positive", latex=r"\lambda")
 
 natural = Inverse(fisher) @ grad
+no_step = Lambda(i, 0)
 gFg = curvature(fisher, grad)
 best_multiplier = npg_multiplier(delta, gFg)
 
@@ -172,7 +174,7 @@ topic.theorem(
             Implies(quadratic(fisher, Delta) <= delta, -dot(grad, Delta) >= _value),
             lagrangian(Delta, best_multiplier) >= _value,
             Implies(Ne(grad, 0), attains(npg_scale(delta, gFg) * natural)),
-            Implies(Eq(grad, 0), attains(0 * grad)),
+            Implies(Eq(grad, 0), attains(no_step)),
         )
     ),
     note="The first two parts bound p* and d* from below. The others name a step that bounds both "
@@ -219,7 +221,7 @@ topic.theorem(
                     ),
                 ),
             ),
-            Implies(Eq(critics.gradient, 0), And(*maximises(0 * Delta, _gain, _within, False))),
+            Implies(Eq(critics.gradient, 0), And(*maximises(no_step, _gain, _within, False))),
         )
     ),
     Origin.REPAIRED,

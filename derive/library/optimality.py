@@ -29,6 +29,7 @@ from .letters import (
     current_v,
     deterministic,
     is_greedy,
+    named_policy,
     norm,
     q_k,
     q_table,
@@ -41,7 +42,7 @@ from .sources import BEYOND, section, slide
 
 topic = Topic("Optimal values")
 
-optimal = deterministic(best_action(Q_star(s, a)))
+optimal = named_policy("pi*", r"\pi^*", deterministic(best_action(Q_star(s, a))))()
 is_fixed = ForAll(s, Eq(v(s), T_star(v, s)))
 residual = T_star(v, s) - v(s)
 
@@ -129,7 +130,7 @@ topic.theorem(
     "One deterministic policy is best in every state",
     slide("Optimal value function"),
     Claim(And(V[optimal](s) >= V[pi](s), Eq(V[optimal](s), V_star(s)))),
-    note="The statement names the policy: it takes the first action with the largest Q*.",
+    note="The statement names the policy: π* takes the first action with the largest Q*.",
 )
 topic.theorem(
     "optimal-advantage-nonpositive",

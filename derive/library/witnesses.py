@@ -7,11 +7,11 @@ from typing import Any
 
 from ..claim import Claim
 from ..definitions import TV, J, T_star
-from ..notation import And, Eq, Family, Implies, Indicator, Lambda, Ne
+from ..notation import And, Eq, Family, Implies, Indicator, Lambda, Ne, define
 from ..symbols import Actions, P, States, a, gamma, mu, r, s, s1
 from ..terms import Term
 from .entry import Origin, Topic
-from .letters import best_action, delta, deterministic, m, norm, this_action
+from .letters import best_action, delta, deterministic, m, named_policy, norm, this_action
 from .sources import slide
 
 topic = Topic("Examples")
@@ -33,20 +33,27 @@ def same(first: Term, second: Term) -> Term:
 is_left, goes_left = same(s, left), same(a, go_left)
 
 
-def two_rooms(statement: Term, reward: Any) -> Term:
+_moves = goes_left * same(s1, left) + (1 - goes_left) * same(s1, right)
+_P = define("P_rooms", r"P_{\mathrm{rooms}}(#s' \mid #s, #a)", [], [s, a, s1], _moves, True)
+_point = define("point", r"e_{#s'}(#s)", [], [s1, s], same(s, s1), True)
+_on_left, _on_right = (Lambda(s, _point(side, s)) for side in (left, right))
+
+# The policy that cannot tell the states apart, and goes left with the chance m.
+blind = named_policy(
+    "pi_blind", r"\pi_{#m}", Lambda((s, a), m * goes_left + (1 - m) * same(a, go_right)), m
+)
+
+
+def two_rooms(statement: Term, name: str, reward: Any) -> Term:
     """One action leads to the left state, any other to the right one, where the paths start."""
-    moves = goes_left * same(s1, left) + (1 - goes_left) * same(s1, right)
+    pays = define(
+        f"r_{name}", rf"r_{{\mathrm{{{name}}}}}(#s, #a, #s')", [], [s, a, s1], reward, True
+    )
+    step = (s, a, s1)
     return statement.where(
-        {P: Lambda((s, a, s1), moves), r: Lambda((s, a, s1), reward), mu: Lambda(s, same(s, right))}
+        {P: Lambda(step, _P(*step)), r: Lambda(step, pays(*step)), mu: _on_right}
     )
 
-
-def blind(chance: Any) -> Term:
-    """The policy that cannot tell the states apart, and goes left with this chance."""
-    return Lambda((s, a), chance * goes_left + (1 - chance) * same(a, go_right))
-
-
-_on_left, _on_right = Lambda(s, is_left), Lambda(s, same(s, right))
 
 topic.theorem(
     "bellman-optimality-nonlinear",
@@ -56,11 +63,13 @@ topic.theorem(
         two_rooms(
             T_star((_on_left + _on_right) / 2, s)
             < (T_star(_on_left, s) + T_star(_on_right, s)) / 2,
+            "none",
             0,
         ),
         given=[*distinct, gamma > 0],
     ),
-    note="An affine map keeps midpoints. The example needs two states as well as two actions.",
+    note="An affine map keeps midpoints. Action a_L leads to state s_L and any other to s_R, "
+    "with no reward. With one state, T* is affine.",
 )
 
 _first, _second = delta * goes_left, delta * same(a, go_right)
@@ -85,12 +94,14 @@ topic.theorem(
     Claim(
         two_rooms(
             J[deterministic(this_action)] < J[blind(Fraction(3, 4))],
+            "change",
             is_left * (1 - goes_left) + (1 - is_left) * goes_left,
         ).where({gamma: HALF}),
         given=distinct,
     ),
     Origin.IMPLICIT,
-    note="Changing rooms pays 1, and the policies act alike in every state.",
+    note="Action a_L leads to state s_L and any other to s_R, and changing state pays 1. "
+    "The policies act alike in every state; π_m takes a_L with the chance m.",
 )
 topic.theorem(
     "policy-gradient-local-optimum",
@@ -101,10 +112,12 @@ topic.theorem(
             And(
                 Implies(And(m > 0, m <= HALF), J[blind(m)] < J[blind(0)]), J[blind(0)] < J[blind(1)]
             ),
+            "stay",
             3 * is_left * goes_left + (1 - is_left) * (1 - goes_left),
         ).where({gamma: HALF}),
         given=distinct,
     ),
     Origin.IMPLICIT,
-    note="Staying pays 3 on the left and 1 on the right. The policies go left with one chance m.",
+    note="Action a_L leads to state s_L and any other to s_R. Staying pays 3 in s_L and 1 in s_R. "
+    "In every state, π_m takes a_L with the chance m.",
 )
