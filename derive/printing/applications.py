@@ -70,12 +70,17 @@ def _is_reward_on_path(printer: Printer, term: Term) -> bool:
     return letters == list("rsas") and now is same and follows and not printer.sees(("r", True))
 
 
-def prints_as(printer: Printer, term: Term, name: str) -> bool:
-    """Whether a term is just the variable of this name, perhaps ignoring its last indices."""
+def variable_behind(term: Term) -> Variable | None:
+    """The variable that a term is no more than, perhaps ignoring its last indices."""
     found = head_of(term)
     if found is None and term.op == "lam" and (body := term.args[0]).op == "var":
         leading = tuple(map(head_of, body.args)) == term.data[: len(body.args)]
         found = body.data if leading and body.args and body.data not in term.data else None
+    return found
+
+
+def prints_as(printer: Printer, term: Term, name: str) -> bool:
+    found = variable_behind(term)
     return found is not None and plain(printer.names[found]) == name
 
 
@@ -178,7 +183,8 @@ def _fill(box: Box, values: Mapping[str, Printed], delimited: bool = True) -> Bo
             filled: list[Box] = []
             for n, item in enumerate(items):
                 loose = isinstance(item, Words) or getattr(item, "role", "") in ("sign", "relation")
-                filled += [BREAK] * (loose and n > 0)
+                in_words = any(isinstance(x, Words) for x in items[:n])  # As in "as t → ∞".
+                filled += [BREAK] * (loose and n > 0 and not in_words)
                 filled.append(_fill(item, values, alone.get(n, False)))
                 filled += [BREAK] * (getattr(item, "role", "") == "comma")
             return Row(tuple(filled))

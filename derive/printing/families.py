@@ -46,6 +46,8 @@ def whole(printer: Printer, body: Term, bound: Bound) -> Printed | None:
         if given == needed and all(subscripts(body.data)[:given]):
             shown = [printer.argument(arg) for arg in args[:given]]
             return Printed(applications.entry(body.data, name, shown))
+    if body.op == "num" and body.data == 0:
+        return printer.print(body)
     if body.op == "defined":
         return _whole_definition(printer, body, bound)
     if body.op in ("matrix_power", "inverse", "pinv") and len(bound) == 2:

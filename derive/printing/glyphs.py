@@ -40,6 +40,7 @@ MINUS = Symbol("{-}", "−")
 ASSIGN = Symbol(":=", ":=", "relation")
 COLON = Symbol(r"\colon", ": ", "comma")
 EXPECTATION = Symbol(r"\mathbb{E}", "E")
+PROBABILITY = Symbol(r"\mathrm{Pr}", "Pr")
 ONE = Symbol(r"\mathbf{1}", "𝟙")
 ARGMAX = Symbol(r"\operatorname*{arg\,max}", "argmax", "function")
 

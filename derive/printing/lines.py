@@ -2,17 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from math import inf
 
-from .boxes import BREAK, Box, Break, Fence, Guard, Row, Script, Stack, Styled, Symbol, Words, row
+from .boxes import (
+    BREAK,
+    Box,
+    Break,
+    Fence,
+    Guard,
+    Row,
+    Script,
+    Stack,
+    Styled,
+    Symbol,
+    Words,
+    primed,
+    row,
+)
 from .glyphs import SYMBOLS, fenced
 from .plain import plain, slashed
 from .tex import delimiters
 
 Measure = Callable[[Box], float]
 _PADDING = {"sign": 0.45, "relation": 0.56, "comma": 0.2, "function": 0.2}
+_BELOW, _ABOVE = SYMBOLS["\\_"], Symbol(r"{}^\wedge", "^")  # For scripts wider than a line.
+_CLEARLY = 1.15  # A row this many lines wide is too long, however roughly it was measured.
+_LAST_RESORT = 8  # The added depth of a break just after an opening bracket.
 _LINE_COST, _DEPTH_COST, _OVERFLOW_COST = 3.0, 1.0, 1000.0
 
 
@@ -54,47 +72,84 @@ def _letter(character: str) -> float:
 
 
 @dataclass(frozen=True, slots=True)
+class Cut:
+    """A place to break: how deeply it is nested, and whether a reader needs a break there."""
+
+    depth: int = 0
+    forced: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Piece:
-    """What stands between two places to break; `depth` is how deeply the first is nested."""
+    """What stands between one cut and the next."""
 
     box: Box
-    depth: int
+    cut: Cut
 
 
 def pieces(box: Box, width: float, measure: Measure = ems) -> list[Piece]:
     """Cut a formula wherever a line may end. What is a small part of a line stays whole."""
     found: list[Piece] = []
     items: list[Box] = []
-    depth = 0
+    cut = Cut()
     for part in _parts(box, width, measure, 0):
-        if not isinstance(part, int):
+        if not isinstance(part, Cut):
             items.append(part)
         elif items:
-            found.append(Piece(row(*items), depth))
-            items, depth = [], part
-    return [*found, Piece(row(*items), depth)]
+            found.append(Piece(row(*items), cut))
+            items, cut = [], part
+    return [*found, Piece(row(*items), cut)]
 
 
-def _parts(box: Box, width: float, measure: Measure, depth: int) -> Iterator[Box | int]:
-    def parts(*boxes: Box, deeper: int = 0) -> Iterator[Box | int]:
+def _forced(items: Sequence[Box], width: float, measure: Measure) -> Iterator[Box | None]:
+    """A row that is too long for a line, with None for each break before a relation or an "and".
+
+    Otherwise a line could hold the end of one side and the start of the next.
+    """
+    used = 0.0
+    for item, after in pairwise([*items, BREAK]):
+        main = getattr(after, "role", "") == "relation" or after in (Words("and"), Words("or"))
+        if item == BREAK and main and used > width / 3:
+            used = 0
+            yield None
+        else:
+            used += measure(item)
+            yield item
+
+
+def _parts(box: Box, width: float, measure: Measure, depth: int) -> Iterator[Box | Cut]:
+    def parts(*boxes: Box | None, deeper: int = 0) -> Iterator[Box | Cut]:
         for inner in boxes:
-            yield from _parts(inner, width, measure, depth + deeper)
+            if inner is None:
+                yield Cut(depth + deeper, forced=True)
+            else:
+                yield from _parts(inner, width, measure, depth + deeper)
 
     size = measure(box)
     match box:
         case Break():
-            yield depth
+            yield Cut(depth)
         case _ if size <= width / 4:
             yield box
         case Row(items):
-            yield from parts(*items, deeper=BREAK in items)
+            marked = _forced(items, width, measure) if size > _CLEARLY * width else items
+            yield from parts(*marked, deeper=BREAK in items)
         case Fence(_, body):
             left, right = delimiters(box)
-            yield from parts(left, body, right, deeper=1)
+            yield from (left, Cut(depth + _LAST_RESORT))
+            yield from parts(body, right, deeper=1)
         case Words(text) if " " in text.strip():
             first, *rest = text.split(" ")
             yield Words(first)
-            yield from (part for word in rest for part in (Words(" "), depth + 2, Words(word)))
+            yield from (part for word in rest for part in (Words(" "), Cut(depth + 2), Words(word)))
+        case Script(base, below, above) if measure(replace(box, base=Row(()))) > 0.9 * width:
+            yield from parts(primed(base, box.primes))
+            for mark, script in ((_BELOW, below), (_ABOVE, above)):
+                yield from parts(mark, fenced(script)) if script else ()
+        case Script(Fence() as base):
+            *front, last = parts(base)
+            assert not isinstance(last, Cut)
+            yield from (*front, replace(box, base=last))
         case _ if size <= 0.9 * width:
             yield box
         case Guard(body):
@@ -104,10 +159,6 @@ def _parts(box: Box, width: float, measure: Measure, depth: int) -> Iterator[Box
             yield from parts(fenced(row(above, BREAK, slash, below)))
         case Styled("sqrt", body):
             yield from parts(SYMBOLS["√"], fenced(body))
-        case Script(Fence() as base):
-            *front, last = parts(base)
-            assert not isinstance(last, int)
-            yield from (*front, replace(box, base=last))
         case _:
             yield box
 
@@ -116,23 +167,25 @@ def lines(box: Box, width: float, measure: Measure = ems, indent: float = 2) -> 
     """The formula's lines; all but the first are `indent` narrower. One piece may overflow."""
     if measure(box) <= width:
         return [box]
-    cut = pieces(box, width - indent, measure)
-    sizes = [measure(piece.box) for piece in cut]
+    parts = pieces(box, width - indent, measure)
+    sizes = [measure(piece.box) for piece in parts]
     best: list[tuple[float, int]] = [(0.0, 0)]
-    for end in range(1, len(cut) + 1):
+    for end in range(1, len(parts) + 1):
         choice, used = (inf, end - 1), 0.0
         for start in reversed(range(end)):
             used += sizes[start]
             slack = (width - (indent if start else 0) - used) / width
             if slack < 0 and start < end - 1:
                 break
-            cost = _LINE_COST + _DEPTH_COST * cut[start].depth * bool(start)
+            cost = _LINE_COST + _DEPTH_COST * parts[start].cut.depth * bool(start)
             cost += slack**2 if slack >= 0 else _OVERFLOW_COST
             choice = min(choice, (best[start][0] + cost, start))
+            if parts[start].cut.forced:
+                break
         best.append(choice)
-    found, end = [], len(cut)
+    found, end = [], len(parts)
     while end:
         start = best[end][1]
-        found.append(row(*(piece.box for piece in cut[start:end])))
+        found.append(row(*(piece.box for piece in parts[start:end])))
         end = start
     return found[::-1]

@@ -21,7 +21,8 @@ def mathml(box: Box, small: bool = False) -> str:
         case Symbol():
             return _symbol(box, small)
         case Words(text):
-            return f"<mtext>{escape(visible(text)).replace(' ', '&nbsp;')}</mtext>"
+            # A browser takes an mtext for a space, and so misplaces the gaps of a sign beside it.
+            return _upright(visible(text))
         case Row(items):
             return f"<mrow>{''.join(mathml(item, small) for item in items)}</mrow>"
         case Fence(left, body, right):
@@ -38,6 +39,10 @@ def mathml(box: Box, small: bool = False) -> str:
     return ""
 
 
+def _upright(text: str) -> str:
+    return f'<mi mathvariant="normal">{escape(text).replace(" ", "&#160;")}</mi>'
+
+
 def _symbol(symbol: Symbol, small: bool) -> str:
     text, role = symbol.text.strip(), symbol.role
     if role == "space":
@@ -50,21 +55,22 @@ def _symbol(symbol: Symbol, small: bool) -> str:
         return _styled(Styled("mathbb", Symbol(text, text)), small)
     if text.isalpha():
         upright = text.isupper() and not text.isascii()
-        return f'<mi mathvariant="normal">{text}</mi>' if upright else f"<mi>{text}</mi>"
+        return _upright(text) if upright else f"<mi>{text}</mi>"
     left, right = (
         (0, 0) if small else _MARGINS.get("relation" if symbol.latex == r"\mid" else role, (0, 0))
     )
     size = f"{_HEIGHTS[symbol.size]}em"
     stretch = f'"true" symmetric="true" minsize="{size}" maxsize="{size}"'
+    stretch = stretch if symbol.size else '"false"'
     return (
-        f'<mo lspace="{left}em" rspace="{right}em" stretchy={stretch if symbol.size else "false"}>'
+        f'<mo lspace="{left}em" rspace="{right}em" stretchy={stretch}>'
         f"{escape(_GLYPHS.get(text, text))}</mo>"
     )
 
 
 def _styled(box: Styled, small: bool) -> str:
     if box.command.startswith("math") and isinstance(box.body, Symbol | Words):
-        return f'<mi mathvariant="normal">{escape(plain(box))}</mi>'
+        return _upright(plain(box))
     body = mathml(box.body, small)
     if box.command.startswith("math"):
         return f'<mrow class="{box.command}">{body}</mrow>'

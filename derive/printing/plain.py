@@ -48,7 +48,8 @@ def _is_unit(box: Box) -> bool:
 
 
 def _is_name(box: Box) -> bool:
-    return _is_unit(box) and getattr(edge(box, 0), "text", "") != "−"
+    transposed = isinstance(box, Script) and box.above == SYMBOLS["⊤"]
+    return _is_unit(box) and getattr(edge(box, 0), "text", "") != "−" and not transposed
 
 
 def plain(box: Box, tight: bool = False) -> str:

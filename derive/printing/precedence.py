@@ -83,7 +83,9 @@ def multiplied(x: Printed, y: Printed) -> Printed:
     # Side by side, 2 and 3 would read as 23, and 2 and ½ as a mixed number.
     dotted = _is_number(first) or (isinstance(first, Stack) and _is_number(edge(last, -1)))
     between = (BREAK, SYMBOLS["·"]) if dotted else (THIN, BREAK)
-    items = (*left, Guard(last) if after_fraction else last, *between, *y.spliced(Level.PRODUCT))
+    numeric = isinstance(y.box, Stack) and _is_number(edge(y.box.above, 0))  # x 1/2 reads badly.
+    right = (Guard(y.box),) if numeric else y.spliced(Level.PRODUCT)
+    items = (*left, Guard(last) if after_fraction else last, *between, *right)
     return Printed(Row(items), min(x.level, Level.PRODUCT), y.open)
 
 
@@ -130,7 +132,7 @@ def judged(box: Box) -> Printed:
         return Printed(box)
     if roles & {"relation", "comma"}:
         return Printed(box, Level.RELATION)
-    if "sign" in roles or SYMBOLS["/"] in items:
+    if "sign" in roles or SYMBOLS["/"] in items or items[:1] == [MINUS]:
         return Printed(box, Level.SUM)
     if len(items) == 1:
         return Printed(box, Level.FRACTION if isinstance(box, Stack) else Level.ATOM)

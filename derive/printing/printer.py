@@ -10,8 +10,9 @@ from ..sorts import Variable
 from ..terms import Definition, Term, head_of, in_order, subterms, unfold, var
 from . import applications, families, statements
 from .boxes import BREAK, Box, Row, Script, Styled, Words, joined, row
-from .glyphs import ARGMAX, EXPECTATION, GIVEN, ONE, SYMBOLS, THIN, fenced
-from .names import Key, choose, key, own_name
+from .depth import deeply
+from .glyphs import ARGMAX, EXPECTATION, GIVEN, ONE, PROBABILITY, SYMBOLS, THIN, fenced
+from .names import Key, choose, key
 from .plain import plain
 from .precedence import (
     Level,
@@ -54,11 +55,13 @@ class Printer:
         arity = len(getattr(variable.sort, "domain", ()))
         return [(name, False) for name, count in self._reserved if count == arity]
 
+    @deeply()
     def box(self, term: Term) -> Box:
         """A whole term or statement."""
         self.start(term)
         return statements.sentence(self, term)
 
+    @deeply()
     def side(self, term: Term) -> Box:
         """One side of a relation."""
         self.start(term)
@@ -267,11 +270,8 @@ class Printer:
             inside = self.print(body.args[0]).box if event else self.argument(body)
         if not (usual and start.op == "lam"):
             inside = Row((inside, BREAK, GIVEN, joined(given, _COMMA, BREAK)))
-        sign = Script(_PROBABILITY if event else EXPECTATION, joined(law, _COMMA))
+        sign = Script(PROBABILITY if event else EXPECTATION, joined(law, _COMMA))
         return Printed(row(sign, fenced(inside, "()" if event else "[]")))
-
-
-_PROBABILITY = own_name(r"\mathrm{Pr}")
 
 
 def _claim_to_name(variable: Variable) -> tuple[int, bool]:

@@ -80,9 +80,11 @@ def statement(printer: Printer, term: Term) -> Printed:
         premise, conclusion = (printer.print(x).at(Level.CONNECTIVE) for x in term.args)
         return Printed(row(premise, BREAK, SYMBOLS["⟹"], conclusion), Level.IMPLICATION)
     if term.op == "estimates":
-        top, bottom, limit = map(printer.argument, term.args)
-        means = row(Words("sample "), top, SPACE, BREAK, Words("over sample "), bottom)
-        return Printed(_said(means, "tends almost surely to ", limit), Level.RELATION)
+        top, bottom = (Term("series", (means, lift(0))) for means in term.args[:2])
+        words = ", with its means taken over more and more independent paths, "
+        tends = row(Words("tends almost surely to "), printer.argument(term.args[2]))
+        ratio = printer.argument(top / bottom)
+        return Printed(row(ratio, Words(words), BREAK, tends), Level.RELATION)
     with printer.binding(term.args[0].data) as names:
         body = printer.print(term.args[0].args[0])
     if term.op == "smooth":
@@ -100,7 +102,6 @@ def _vectors(printer: Printer, term: Term, relation: str) -> Printed | None:
         return None
     with printer.binding(bound):
         x, y = (families.whole(printer, side, bound) for side in body.args)
-    y = printer.print(body.args[1]) if body.args[1] is lift(0) else y
     return x and y and Printed(row(x.box, BREAK, SIGNS[relation], y.box), Level.RELATION)
 
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from .boxes import Box, Fence, Row, Script, Slot, Stack, Styled, Symbol, Words, primed, row
-from .glyphs import ACCENTS, STYLES, SYMBOLS, symbol_for
+from .glyphs import ACCENTS, MINUS, STYLES, SYMBOLS, symbol_for
 
 _LONGEST = 300  # Also bounds the depth of nesting.
 _TOKEN = re.compile(
@@ -67,6 +67,11 @@ class _Reader:
         while self.pending and self.pending[-1] not in closers:
             if self.pending[-1] in ("_", "^", "'", "′") and items:
                 items[-1] = self.script(items[-1], self.pending.pop())
+            elif self.pending[-1] == "*" and items and getattr(items[-1], "text", "").isalpha():
+                items[-1] = Script(items[-1], above=_leaf(self.pending.pop()))
+            elif self.pending[-1] in ("-", "−") and _expects_a_term(items):
+                self.pending.pop()
+                items.append(MINUS)
             else:
                 items.append(self.item(closers))
         return row(*items)
@@ -113,6 +118,10 @@ class _Reader:
         if token[0] == "#" and token[1:] in self.slots:
             return Slot(token[1:])
         return _leaf(token)
+
+
+def _expects_a_term(items: list[Box]) -> bool:
+    return not items or getattr(items[-1], "role", "") in ("sign", "relation", "comma")
 
 
 def _leaf(token: str) -> Box:

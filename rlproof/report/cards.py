@@ -11,10 +11,10 @@ from rlproof import catalogue
 from rlproof.experiments import Experiment
 from rlproof.results import Step, Verdict
 
-from . import formulas
 from .algorithms import anchor_of, update_rule
 from .blocks import Block, Card, Code, Figure, Paragraph, Phrase, Reference, Source
 from .counterexamples import counterexample
+from .formulas import Formulas
 from .plots import plot
 from .prose import References, cited, counted, listed, prose, sentence
 
@@ -37,6 +37,10 @@ def provenance(item: Entry | Experiment) -> str:
     if not item.source:
         return "Beyond the notes"
     return f"{item.source} ({origin})" if origin else item.source
+
+
+def _formulas(step: Step) -> Formulas | None:
+    return Formulas(step.subject) if step.subject and step.subject.unread is None else None
 
 
 @dataclass(frozen=True)
@@ -81,13 +85,14 @@ class Cards:
         return Paragraph(lead, tuple(parts), "remark")
 
     def _entry(self, step: Step, entry: Entry) -> Iterator[Block]:
-        yield from self._statement(step)
+        formulas = _formulas(step)
+        yield from self._statement(step, formulas)
         if entry.origin in PITFALLS:
             yield from self._said("Why it fails", PITFALLS[entry.origin], entry.note)
         else:
             corrects = "This corrects the notes." * catalogue.corrects_notes(entry)
             yield from self._said("Remark", corrects, entry.note)
-        yield from self._argument(step)
+        yield from self._argument(step, formulas)
         if entry.repaired_by:
             words = self._prose(f"{sentence(entry.repair)} See ")
             yield Paragraph("Repair", (*words, *cited(entry.repaired_by, self.references), "."))
@@ -110,33 +115,32 @@ class Cards:
 
     def _own(self, step: Step) -> Iterator[Block]:
         """A step of a user's, or a lemma."""
-        readable = step.subject is not None and step.subject.unread is None
-        if source := step.source or ("" if readable else step.statement):
+        formulas = _formulas(step)
+        if source := step.source or ("" if formulas else step.statement):
             yield Source(source)
-        yield from self._statement(step, "Read as" if step.source else "")
+        yield from self._statement(step, formulas, "Read as" if step.source else "")
         yield from self._said("Reading", step.reading)
         if step.verdict not in (Verdict.PROVED, Verdict.TESTED):
             yield from self._said("Verdict", step.reason)
         if step.declaration:
             yield Paragraph("", ("This line would help: ", Code(step.declaration)))
-        yield from self._argument(step)
+        yield from self._argument(step, formulas)
         for repair in step.repairs:
             yield from self._said(f"Repair, {repair.label}", repair.reason or "This holds instead")
             if repair.subject is not None:
-                printer = formulas.printer_for(repair.subject)
-                yield from formulas.statement(printer, repair.subject.statement)
+                yield from Formulas(repair.subject).statement()
         yield from self._evidence(step)
 
-    def _statement(self, step: Step, lead: str = "") -> Iterator[Block]:
-        if step.subject is not None and step.subject.unread is None:
+    def _statement(self, step: Step, formulas: Formulas | None, lead: str = "") -> Iterator[Block]:
+        if formulas is not None:
             then = "Then" if step.verdict == Verdict.PROVED else "The claim is that"
-            yield from formulas.theorem(step.subject, lead, then)
+            yield from formulas.theorem(lead, then)
 
-    def _argument(self, step: Step) -> Iterator[Block]:
-        if step.derivation and step.subject is not None:
-            yield from formulas.proof(step.subject, step.derivation, self.references)
-        if step.counterexample is not None:
-            yield from counterexample(step.counterexample, step.subject)
+    def _argument(self, step: Step, formulas: Formulas | None) -> Iterator[Block]:
+        if formulas is not None:
+            yield from formulas.proof(step.derivation, self.references)
+            if step.counterexample is not None:
+                yield from counterexample(step.counterexample, formulas)
         if step.lemmas:
             yield self._remark("Rests on", cited(step.lemmas, self.references), ".")
         if step.assumes:

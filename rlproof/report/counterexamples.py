@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, product
 from typing import TYPE_CHECKING
 
-from derive.claim import Claim
 from derive.printing import Box, Printer
 from derive.printing.boxes import Symbol, row
 from derive.printing.glyphs import SYMBOLS
@@ -15,19 +16,19 @@ from derive.terms import Term, var
 from rlproof import tables
 
 from .blocks import Block, Display, Figure, Math, Paragraph, Phrase, Table, Tables
-from .diagram import diagram, rewards, transitions
+from .diagram import arrows, diagram, rewards, transitions
+from .formulas import Formulas
 from .prose import listed, prose, sentence
 
 if TYPE_CHECKING:
     from numeric.search import Counterexample
 
-_MOST_ROWS = 16  # A longer table goes on in another, so that each fits a page.
+_MOST_ROWS, _MOST_LETTERS = 16, 80
 
 
-def counterexample(found: Counterexample, claim: Claim | None) -> Iterator[Block]:
-    shown = tables.tables(found)
-    context = [claim.statement, *claim.hypotheses] if claim else []
-    printer = Printer([*context, found.relation, *(table.title for table in shown)])
+def counterexample(found: Counterexample, formulas: Formulas) -> Iterator[Block]:
+    shown = [replace(x, title=formulas.shorten(x.title)) for x in tables.tables(found)]
+    printer = formulas.printer
     sizes = [
         _equation(printer.box(Term("size", (), IndexSet(name))), str(size))
         for name, size in found.sizes.items()
@@ -35,16 +36,17 @@ def counterexample(found: Counterexample, claim: Claim | None) -> Iterator[Block
     given = [table for table in shown if not table.derived]
     yield from _values("Counterexample", "Take", sizes, given, printer)
     for name in transitions(found):
-        yield _figure(found, name, printer)
+        yield from _figure(found, name, printer)
     yield from _values("", "Then", [], [table for table in shown if table.derived], printer)
     at = listed(_equation(_index(name, printer), str(n)) for name, n in found.indices.items())
     opening = ("At ", *at, ", ") if at else ("So ",)
-    if claim is None or found.relation is not claim.statement:
-        yield Paragraph("", ("The part that fails is",))
-        yield Display(printer.box(found.relation))
+    if found.relation is not formulas.claim.statement:
+        yield Paragraph("", ("The part that fails is",), "opening")
+        yield Display(formulas.box(found.relation))
+    yield from formulas.where()
     if found.lhs is not None and found.rhs is not None:
-        sides = f"the left side is {_number(found.lhs)} and the right side is {_number(found.rhs)}."
-        yield Paragraph("", (*opening, sides))
+        sides = f"the left side is {_number(found.lhs)} and the right side is {_number(found.rhs)}"
+        yield Paragraph("", (*opening, sides if sides.endswith("…") else sides + "."))
     else:
         yield Paragraph("", (*opening, "it is false."))
 
@@ -56,7 +58,9 @@ def _values(
     numbers += [_equation(printer.box(t.title), t.cells[0][0]) for t in shown if not t.indices]
     grids = tuple(grid for table in shown if table.indices for grid in _grids(table, printer))
     if grids:
-        yield Paragraph(lead, (f"{verb} ", *listed(numbers, ", "), " and" * bool(numbers)))
+        yield Paragraph(
+            lead, (f"{verb} ", *listed(numbers, ", "), " and" * bool(numbers)), "opening"
+        )
         yield Tables(grids)
     elif numbers:
         yield Paragraph(lead, (f"{verb} ", *listed(numbers), "."))
@@ -67,25 +71,31 @@ def _values(
 
 
 def _grids(table: tables.Table, printer: Printer) -> Iterator[Table]:
+    """The table, in as many pieces as it takes for each to fit a page."""
     *down, across = (printer.box(var(index)) for index in table.indices)
+    title, keys = (Math(printer.box(table.title)),), [(Math(name),) for name in down]
     width = max(map(len, table.cells))
-    header = (*((Math(name),) for name in down), *(_equation(across, str(n)) for n in range(width)))
-    rows = [
-        (*((str(n),) for n in at), *((_number(cell),) for cell in cells))
-        for at, cells in zip(table.rows, table.cells, strict=True)
-    ]
-    title = (Math(printer.box(table.title)),)
-    for start in range(0, len(rows), _MOST_ROWS):
-        yield Table(title, header, tuple(rows[start : start + _MOST_ROWS]), len(down))
+    abreast = max(1, _MOST_LETTERS // (3 + max([5, *(len(x) for xs in table.cells for x in xs)])))
+    for left, top in product(range(0, width, abreast), range(0, len(table.rows), _MOST_ROWS)):
+        columns = range(left, min(left + abreast, width))
+        rows = (
+            (*((str(n),) for n in at), *((_number(x),) for x in cells[left : left + abreast]))
+            for at, cells in islice(
+                zip(table.rows, table.cells, strict=True), top, top + _MOST_ROWS
+            )
+        )
+        header = (*keys, *(_equation(across, str(n)) for n in columns))
+        yield Table(title, header, tuple(rows), len(down))
 
 
-def _figure(found: Counterexample, name: str, printer: Printer) -> Figure:
+def _figure(found: Counterexample, name: str, printer: Printer) -> Iterator[Figure]:
     reward = rewards(found)
-    drawing = diagram(found.values[name], found.values[reward] if reward else "0")
-    rewarded = ", and its reward r unless that is 0" if reward else ""
-    words = f". An arrow gives its action, its probability p unless that is 1{rewarded}."
-    kernel = Math(printer.box(var(found.variables[name])))
-    return Figure(drawing, ("The transitions ", kernel, *prose(words)))
+    if drawing := diagram(arrows(found.values[name], found.values[reward] if reward else "0")):
+        kernel = Math(printer.box(var(found.variables[name])))
+        words = ". Where not shown, the probability p is 1" + " and the reward r is 0" * bool(
+            reward
+        )
+        yield Figure(drawing, ("The transitions ", kernel, *prose(words + ".")))
 
 
 def _index(name: str, printer: Printer) -> Box:

@@ -12,7 +12,8 @@ from derive.printing.plain import plain
 # Ink, grid, then colours that stay apart for colour-blind readers.
 COLOURS = ("222222", "DDDDDD", "0072B2", "D55E00", "009E73", "CC79A7", "E69F00", "56B4E9")
 INK, GRID, FIRST_COLOUR = 0, 1, 2
-LETTER_WIDTH, LINE_HEIGHT = 0.46, 1.05  # Of a label.
+LETTER_WIDTH, LINE_HEIGHT = 0.42, 1.1  # Of a label.
+Anchor = Literal["start", "middle", "end"]
 _TIKZ_ANCHORS = {"start": "west", "middle": "center", "end": "east"}
 
 
@@ -28,7 +29,7 @@ class Stroke:
 class Label:
     at: complex
     text: str | Box
-    anchor: Literal["start", "middle", "end"] = "middle"
+    anchor: Anchor = "middle"
 
     @property
     def plain(self) -> str:

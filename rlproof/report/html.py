@@ -154,8 +154,8 @@ def _nested(cut: Sequence[Piece]) -> str:
     whole = row(*(piece.box for piece in cut))
     if len(cut) == 1 or ems(whole) <= _PHONE:
         return f"<math>{mathml(whole)}</math>"
-    loosest = min(piece.depth for piece in cut[1:])
-    starts = [n for n, piece in enumerate(cut) if n == 0 or piece.depth == loosest]
+    loosest = min(piece.cut.depth for piece in cut[1:])
+    starts = [n for n, piece in enumerate(cut) if n == 0 or piece.cut.depth == loosest]
     groups = (cut[start:end] for start, end in zip(starts, [*starts[1:], len(cut)], strict=True))
     return "".join(f'<span class="group">{_nested(group)}</span>' for group in groups)
 

@@ -14,7 +14,7 @@ from importlib.resources import files
 
 from derive.printing import Box, escape, tex
 from derive.printing.boxes import Words, items_of, row
-from derive.printing.lines import ems, pieces
+from derive.printing.lines import Cut, ems, pieces
 
 from .blocks import (
     Block,
@@ -45,13 +45,15 @@ _PREAMBLE = r"""\documentclass[10pt,a4paper]{article}
 \usepackage[colorlinks,linkcolor=rllink,bookmarksdepth=1]{hyperref}
 \raggedbottom
 \makeatletter
+\renewcommand\section{\@startsection{section}{1}{0pt}{-4ex plus-1ex}{1.5ex}%
+  {\Large\bfseries\raggedright}}
 \renewcommand\@pnumwidth{2.2em}
 \renewcommand\@tocrmarg{3em plus 1fil}
 \renewcommand\l@subsection{\@dottedtocline{2}{1.5em}{7em}}
 \newcommand\rlcontents[1]{\addcontentsline{toc}{subsection}{\texorpdfstring{\unexpanded{#1}}{}}}
 \makeatother"""
 _COLOURS = {"proved": "1B7837", "tested": "9A6700", "refuted": "B2182B", "failed": "B2182B"}
-_WIDTH = 34  # In ems: the widest fraction that is kept as one is a little narrower.
+_WIDTH = 37  # In ems: the widest fraction that is kept as one is a little narrower.
 _SAFE = 7  # In ems: what is narrower than this fits any column unscaled.
 _LONG_WORD = re.compile(r"[^ ]{20,}")
 
@@ -106,8 +108,12 @@ def _words(text: str) -> str:
 
 def _formula(box: Box, displayed: bool = True) -> str:
     first, *rest = pieces(box, _WIDTH)
-    later = (f"\\rlbreak{{{min(p.depth, 9)}}}\n {_unbroken(p.box, displayed)}" for p in rest)
+    later = (f"{_break(piece.cut)}\n {_unbroken(piece.box, displayed)}" for piece in rest)
     return " ".join([_unbroken(first.box, displayed), *later])
+
+
+def _break(cut: Cut) -> str:
+    return r"\rlnewline" if cut.forced else rf"\rlbreak{{{min(cut.depth, 12)}}}"
 
 
 def _unbroken(box: Box, displayed: bool) -> str:
@@ -199,7 +205,7 @@ class _Writer:
         def cells(phrases: Iterable[Iterable[Inline]]) -> str:
             return " & ".join(map(self.phrase, phrases)) + r" \tabularnewline"
 
-        count = len(table.rows[0])
+        count = len(table.header)
         lines = [rf"\leavevmode\rlfit{{\begin{{tabular}}[t]{{{'c' * count}}}"]
         if table.title:
             title = self.phrase(table.title)

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from derive.printing import visible
+from derive.printing.depth import deeply
 from numeric.files import write_atomically
 from rlproof.errors import InputError
 from rlproof.results import Result
@@ -21,6 +22,7 @@ from .signature import is_report
 SUFFIXES = (".tex", ".pdf", ".html")
 
 
+@deeply()
 def write_report(
     result: Result,
     path: str | os.PathLike[str],
@@ -54,6 +56,7 @@ def receipt(result: Result, path: Path) -> str:
     return visible(f"Wrote {path}: {counts or 'nothing could be checked'}.")
 
 
+@deeply()
 def html_fragment(result: Result) -> str:
     """A result for a notebook to show."""
     return html.fragment(contents(result, fragment=True))

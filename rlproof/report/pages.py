@@ -13,7 +13,7 @@ from pathlib import Path
 
 from derive.claim import Claim
 from derive.library import Entry, Origin, position
-from derive.printing import Printer, plain, wrapped
+from derive.printing import plain, wrapped
 from derive.printing.statements import parts
 from derive.rules import ALGORITHMS
 from numeric.files import write_atomically
@@ -21,10 +21,11 @@ from rlproof import catalogue
 from rlproof.experiments import Experiment
 
 from .cards import PITFALLS, provenance
+from .formulas import Formulas
 from .prose import counted, sentence
 
 COMMAND = "python -m rlproof.report.pages"
-_WIDTH = 96
+_WIDTH = 92
 _KINDS = {
     Origin.MISPRINT: ("Misprints", "The notes print these, and they are false as printed."),
     Origin.MISSING_HYPOTHESIS: (
@@ -118,11 +119,22 @@ def _opening(item: Entry | Experiment, title: str) -> Iterator[str]:
 
 
 def _statement(claim: Claim) -> str:
-    printer = Printer([claim.statement, *claim.hypotheses])
-    lines = [wrapped(printer.box(part), _WIDTH) for part in parts(claim.statement)]
-    if phrases := [plain(box) for box in printer.hypotheses(claim.hypotheses)]:
-        lines += ["", textwrap.fill(f"where {'; '.join(phrases)}", _WIDTH, subsequent_indent="  ")]
-    return "\n".join(["```text", *lines, "```"])
+    formulas = Formulas(claim)
+    assumed = formulas.hypotheses()
+    lines = [wrapped(formulas.box(part), _WIDTH) for part in parts(claim.statement)]
+    in_one_line = "; ".join(map(plain, assumed))
+    given = (
+        [wrapped(box, _WIDTH) for box in assumed] if len(in_one_line) > _WIDTH else [in_one_line]
+    )
+    named = [wrapped(box, _WIDTH) for box in formulas.explanations()]
+    notes = [
+        _hanging(lead, "\n".join(x)) for lead, x in (("given", given), ("where", named)) if any(x)
+    ]
+    return "\n".join(["```text", *lines, *[""] * bool(notes), *notes, "```"])
+
+
+def _hanging(lead: str, lines: str) -> str:
+    return f"{lead} " + lines.replace("\n", "\n" + " " * (len(lead) + 1))
 
 
 def _links(ids: Iterable[str]) -> str:

@@ -20,8 +20,8 @@ _EDGES = re.compile(r"(.*?)((?:-[a-z]{2,})*[.,;:?!]*)", re.DOTALL)
 _SCRIPT = re.compile(r"[_^](?:\{(?:[^{}]|\{[^{}]*\})*\}|[A-Za-z]+)")
 _FUNCTION = re.compile(r"arg|max|min|log|exp|sup|inf|lim|KL|TV|Pr|Var")
 _NOT_MATHEMATICS = re.compile(r"[A-Za-z]{3}|[\\{}#$%&@`\"“”‘’]|[A-Za-z]\.[A-Za-z]|'[a-z]|^[_^]")
-_MATHEMATICS = re.compile(r"[^\x00-\x7f]|[_^|]|^\(?[B-HJ-Zb-z]['*]*\)?$|^[A-Za-z]['*]*[(\[]\D")
-_JOINER = re.compile(r"[-+−=<>≤≥≠≈→←·×/]|[:+]=|\(?[−-]?\d+([./]\d+)?\)?|max|min|log|[aAI]")
+_MATHEMATICS = re.compile(r"[^\x00-\x7f]|[_^|]|^\(?[A-Za-z]['*]*\)?$|^[A-Za-z]['*]*[(\[]\D")
+_JOINER = re.compile(r"[-+−=<>≤≥≠≈→←·×/]|[:+]=|\(?[−-]?\d+([./]\d+)?\)?|max|min|log")
 
 
 def prose(text: str, references: References | None = None) -> Phrase:
@@ -62,7 +62,9 @@ def _classified(text: str) -> Iterator[tuple[str, bool | None]]:
         edges = _EDGES.fullmatch(piece)
         assert edges is not None
         word, ending = edges.groups()
-        article = word in ("a", "A", "I") and not ending
+        opens = n == 1 or pieces[n - 2].endswith((".", ":", "?"))
+        followed = not ending and n + 2 < len(pieces)
+        article = followed and (word == "a" or (word in ("A", "I") and opens))
         beside = "".join(pieces[max(n - 2, 0) : n] + pieces[n + 1 : n + 3])
         wordy = _NOT_MATHEMATICS.search(_FUNCTION.sub("f", _SCRIPT.sub("_", word)))
         if wordy or (article and not re.search("[=<>≤≥+−]", beside)):
@@ -70,7 +72,7 @@ def _classified(text: str) -> Iterator[tuple[str, bool | None]]:
         elif _JOINER.fullmatch(word):
             yield word, None
         else:
-            yield word, bool(_MATHEMATICS.search(word))
+            yield word, bool(_MATHEMATICS.search(_FUNCTION.sub("f", word)))
         if ending:
             yield ending, False
 

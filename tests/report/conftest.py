@@ -10,9 +10,11 @@ from operator import add, mul
 
 import pytest
 
+import rlproof
 from derive.claim import Claim
 from derive.definitions import KL, A, J, Q, V
 from derive.library import ENTRIES
+from derive.limits import CLAIM_DEPTH
 from derive.notation import And, Eq, Family, Max, Mean, Sum, exp, log, sqrt
 from derive.prover import Link, Passage
 from derive.symbols import P, R, a, gamma, mu, pi, pi_new, r, s, s1
@@ -41,6 +43,7 @@ def _awkward_sides():
         sqrt(long_sum) + exp(long_sum) - log(long_product),
         gamma**long_sum + abs(long_sum) ** 2,
         Mean(Q[pi](s, a), (a, pi(a | s) * exp(step * step * step * step) / long_sum)),
+        reduce(lambda inner, _: 1 / exp(gamma**inner), range(CLAIM_DEPTH // 3), gamma),
         Max(A[pi_new](s, a), a) + KL(pi(a | s), pi_new(a | s), a),
     ]
 
@@ -160,3 +163,8 @@ def pdflatex():
         return subprocess.run(command, capture_output=True, check=True).stdout.decode()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def core():
+    return rlproof.check("core", seed=3, derivations=True)
