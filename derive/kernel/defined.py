@@ -1,0 +1,119 @@
+"""What must hold for a statement to mean anything: no 1/0, no log 0, no divergent series."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+
+from ..signature import RELATIONS
+from ..sorts import REAL, TIME, Function, Variable, domain_of
+from ..terms import (
+    Term,
+    entrywise,
+    forall,
+    fresh_copies,
+    in_order,
+    is_natural,
+    lam,
+    lift,
+    unfold,
+    var,
+)
+from .logic import all_of, implies
+from .normal import normal
+
+
+def _nonzero(term: Term) -> Term:
+    return Term("ne", (term, lift(0)))
+
+
+def _within(variables: tuple[Variable, ...], guard: Term | None, needs: list[Term]) -> list[Term]:
+    """The needs for all values of the variables that meet the guard."""
+    if guard is not None:
+        needs = [implies(guard, need) for need in needs]
+    return [forall([v for v in variables if v in need.free], need) for need in needs]
+
+
+@cache
+def obligations(term: Term, finite: bool = True) -> tuple[Term, ...]:
+    """Statements that together make the term defined.
+
+    Unless `finite`, a relative entropy may be +∞. That is so on the two sides of ≤ and ≥.
+    """
+    finite = finite if term.op not in RELATIONS else term.op not in ("le", "ge")
+    op, args = term.op, term.args
+
+    def of(*parts: Term) -> list[Term]:
+        return [need for part in parts for need in obligations(part, finite)]
+
+    def over(f: Term, guard: Callable[..., Term]) -> list[Term]:
+        bound = tuple(fresh_copies(f.data, term.free))
+        values = list(map(var, bound))
+        return _within(bound, guard(*values), of(f(*values)))
+
+    if op == "defined":
+        needs = of(unfold(term))
+    elif op == "lam":
+        needs = _within(term.data, None, of(*args))
+    elif op in ("and", "implies", "or") and term.data is None:
+        before = [~arg if op == "or" else arg for arg in args]
+        guards = [all_of(*before[:n]) if n else None for n in range(len(args))]
+        needs = [
+            x for arg, guard in zip(args, guards, strict=True) for x in _within((), guard, of(arg))
+        ]
+    elif op == "mean":
+        needs = of(args[0]) + over(args[1], lambda *i: _nonzero(args[0](*i)))
+    elif op in ("sup", "inf"):
+        needs = of(args[0]) + over(args[1], args[0])
+    elif op in ("series", "partial_sum", "product"):
+        ends = args[2:]
+        needs = over(args[0], lambda t: all_of(args[1] <= t, *(t <= end for end in ends)))
+    elif op == "expect":
+        needs = of(*args[1:]) + over(args[0], lambda *path: _possible(term, *path))
+    else:
+        needs = of(*args)
+    return tuple(dict.fromkeys([*needs, *_own(term, finite)]))
+
+
+def _possible(term: Term, state: Term, action: Term) -> Term:
+    """Every action that the policy chooses on this path has a chance."""
+    step = Variable("t", TIME).fresh(term.free | state.free | action.free)
+    now = term.args[3] + var(step) + (len(term.args) - 5)
+    return forall((step,), term.args[1](state(now), action(now)) > 0)
+
+
+def _own(term: Term, finite: bool) -> list[Term]:
+    """What this node needs of its arguments."""
+    match term.op, term.args:
+        case "div", (_, y):
+            return [_nonzero(y)]
+        case "log", (x,):
+            return [x > 0]
+        case "sqrt", (x,):
+            return [x >= 0]
+        case "pow", (x, y) if not is_natural(y):
+            return [implies(y < 0, _nonzero(x)) if y.sort == TIME else x > 0]
+        case "relative_entropy", (x, y):
+            return [x >= 0, y >= 0, *([implies(x > 0, y > 0)] if finite else [])]
+        case "inverse", (matrix, i, _):
+            vector = var(Variable("x", Function((i.sort,), REAL)).fresh(term.free))
+            kills, vanishes = (entrywise("eq", v, lift(0)) for v in (matrix @ vector, vector))
+            return [forall(in_order(vector.free), implies(kills, vanishes))]
+        case "derivative", (f, *_):
+            return [Term("smooth", (f,))]
+        case "series", (_, first):
+            return [*normal(term)[1], *_not_negative(first)]
+        case "expect", _:
+            return [*normal(term)[1], *_not_negative(term.args[3])]
+        case "var" | "matrix_power" | "partial_sum" | "product", args:
+            times = args[1:2] if term.op != "var" else _timed(term)
+            return [need for time in times for need in _not_negative(time)]
+    return []
+
+
+def _timed(term: Term) -> list[Term]:
+    return [x for x, sort in zip(term.args, domain_of(term.data.sort), strict=True) if sort == TIME]
+
+
+def _not_negative(time: Term) -> list[Term]:
+    return [] if is_natural(time) else [time >= 0]

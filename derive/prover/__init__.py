@@ -1,0 +1,6 @@
+"""The untrusted prover. It searches for certificates; a fault here costs a proof, not the truth."""
+
+from .derivation import Link, Passage
+from .prover import BUDGET, Proof, Prover
+
+__all__ = ["BUDGET", "Link", "Passage", "Proof", "Prover"]

@@ -1,0 +1,123 @@
+"""Everyday facts of general mathematics. Each is proved from the axioms when first used."""
+
+from __future__ import annotations
+
+from ..claim import Cases, Claim, Induction, Square, Use
+from ..kernel.axioms import SET, M, fact, i, m, n, x, y
+from ..notation import (
+    And,
+    Eq,
+    Family,
+    Implies,
+    Index,
+    Indicator,
+    Is,
+    MatrixPower,
+    Ne,
+    RelativeEntropy,
+    Sum,
+    exp,
+    log,
+    sqrt,
+)
+from .clauses import Reason
+
+j = Index("j", SET)
+_chain = Family("M", SET, SET, kind="distribution")
+
+
+def _routine(text: str, cost: float = 1.0) -> Reason:
+    return Reason(text, routine=True, cost=cost)
+
+
+# The axioms that the search applies by itself. A hint may name any other.
+SEARCHED_AXIOMS = {
+    "reciprocal": _routine("cancelling"),
+    "abs-nonnegative": _routine("the absolute value", 1.5),
+    "abs-nonpositive": _routine("the absolute value", 2.0),
+    "sqrt": _routine("the square root"),
+    "exp-positive": _routine("signs"),
+    "log-exp": _routine("log inverts exp"),
+    "exp-log": _routine("exp inverts log"),
+    "entropy-finite": _routine("definition of relative entropy"),
+    "entropy-zero": _routine("0 log 0 = 0"),
+    "indicator-true": _routine("the indicator", 2.0),
+    "indicator-false": _routine("the indicator", 2.0),
+    "max-bound": Reason("a maximum bounds each entry"),
+    "max-attained": Reason("a maximum is attained"),
+    "penrose": Reason("the pseudo-inverse", cost=2.0),
+}
+
+BASICS: list[tuple[Claim, Reason]] = []
+
+
+def _basic(name: str, reason: Reason, claim: Claim) -> None:
+    BASICS.append((claim.changed(id=name), reason))
+
+
+_SIGNS = _routine("signs")
+_basic("abs-sign", _SIGNS, Claim(abs(x) >= 0, by=[Cases(x >= 0)]))
+_basic("abs-bound", Reason("±x ≤ |x|"), Claim(And(x <= abs(x), -x <= abs(x)), by=[Cases(x >= 0)]))
+_basic("abs-square", _routine("|x|² = x²"), Claim(Eq(abs(x) ** 2, x**2), by=[Cases(x >= 0)]))
+_basic("reciprocal-positive", _SIGNS, Claim(1 / x > 0, [x > 0], by=[Square(1 / x)]))
+_basic("reciprocal-sign", _SIGNS, Claim(1 / x >= 0, [x >= 0], by=[Cases(x > 0), Cases(Eq(x, 0))]))
+_basic(
+    "root-positive", _SIGNS, Claim(sqrt(x) > 0, [x > 0], by=[Cases(sqrt(x) > 0), Eq(sqrt(x), 0)])
+)
+_basic("power-sign", _SIGNS, Claim(x**n >= 0, [x >= 0], by=[Induction(n)]))
+_basic("power-positive", _SIGNS, Claim(x**n > 0, [x > 0], by=[Induction(n)]))
+_basic(
+    "power-below-one",
+    _routine("powers of a number below 1", 2.0),
+    Claim(x**n <= 1, [x >= 0, x <= 1], by=[Induction(n)]),
+)
+_basic("indicator-sign", _SIGNS, Claim(Indicator(fact) >= 0, by=[Cases(fact)]))
+_basic(
+    "indicator-range",
+    _routine("an indicator is 0 or 1", 1.5),
+    Claim(And(Indicator(fact) <= 1, Eq(Indicator(fact) ** 2, Indicator(fact))), by=[Cases(fact)]),
+)
+_basic(
+    "powers-commute",
+    _routine("taking the last step instead of the first"),
+    Claim(
+        Eq(MatrixPower(M, m + 1), MatrixPower(M, m) @ M),
+        by=[Use("power-sum", {n: 1})],
+    ),
+)
+_basic(
+    "powers-add",
+    _routine("Chapman–Kolmogorov", 1.5),
+    Claim(Eq(MatrixPower(M, m + n), MatrixPower(M, m) @ MatrixPower(M, n)), by=[Use("power-sum")]),
+)
+_basic(
+    "matrix-power-sign", _SIGNS, Claim(MatrixPower(M, n)(i, j) >= 0, [M >= 0], by=[Induction(n)])
+)
+_basic(
+    "matrix-power-rows",
+    _routine("probabilities sum to 1"),
+    Claim(Eq(Sum(MatrixPower(M, n)(i, j), j), 1), [Eq(Sum(M(i, j), j), 1)], by=[Induction(n)]),
+)
+_basic(
+    "count-range",
+    _routine("counting the terms"),
+    Claim(Eq(Sum(1, (m, 0, n - 1)), n), by=[Induction(n)]),
+)
+_basic(
+    "entropy-above-difference",
+    Reason("x log(x/y) ≥ x − y", cost=1.5),
+    Claim(
+        RelativeEntropy(x, y) >= x - y,
+        [x >= 0, y >= 0],
+        by=[(x - y) ** 2 / (x + 2 * y) >= 0, Use("entropy-bound")],
+    ),
+)
+_basic(
+    "log-bound",
+    Reason("log x ≤ x − 1", cost=1.5),
+    Claim(
+        log(x) <= x - 1,
+        [x > 0],
+        by=[Use("entropy-above-difference", {x: 1, y: x}), Use("entropy-finite", {x: 1, y: x})],
+    ),
+)

@@ -1,0 +1,234 @@
+"""The facts that one search may use, gathered as its monomials call for them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+
+from ..kernel.atoms import HEADS, Atom, head, inside, term_of
+from ..kernel.polynomial import Block, Monomial, opened
+from ..sorts import Variable
+from ..terms import Term, forall, lift, var
+from . import sources, steps
+from .clauses import Clause, Reason, heads_in
+from .context import Context
+from .matching import Index, Pattern, occurrences
+from .rows import Instance, holds, settled
+from .triggers import instances, kind_of, opened_head
+
+_NONNEGATIVE = Reason("signs", routine=True)
+_NEW_QUANTITY = 1.5  # The cost of a lemma that brings in a definition foreign to the goal.
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One monomial of a fact, as a pattern to look for."""
+
+    fact: Clause
+    pattern: Pattern
+    holes: tuple[Index, ...]
+    heads: frozenset[int]
+    sign: int
+    size: int  # Of the fact's largest monomial.
+    growth: int  # By how much its largest other monomial exceeds this one.
+    cost: float
+    is_sign: bool  # The fact only says that one atom is not negative.
+
+
+class Facts:
+    def __init__(
+        self,
+        context: Context,
+        goal: Term,
+        effort: int,
+        later: Callable[..., None],
+        arrived: Callable[[Entry, float], None],
+    ) -> None:
+        self.context, self.later, self.arrived = context, later, arrived
+        self.side_effort = 80 if effort > 80 else effort // 4
+        self.variables = context.variables | goal.free
+        stated = [goal, *(clause.literal for clause in context.known)]
+        self.quantities = frozenset().union(*map(sources.definitions_in, stated))
+        self.heads: list[int] = []
+        self.known: dict[Clause, int] = {}  # How many times each has been differentiated.
+        self.by_head: dict[int, list[Entry]] = {}
+        self.directions: dict[tuple[Variable, Term], set[int]] = {}
+        self.derived: set[tuple[Clause, Variable, Term]] = set()
+        self.shifted: set[Block] = set()
+        self.signed: dict[Atom, Instance | None] = {}
+        self.started = False
+
+    def particular(self) -> list[Clause]:
+        """The facts at hand that are not routine: where to start if the goal gives no lead."""
+        return [c for c in self.context.known if not c.schematic and not c.reason.routine]
+
+    def meet(self, monomial: Monomial, cost: float) -> None:
+        """Gather what is known about the atoms and the series of a monomial."""
+        if not self.started:
+            self.started = True
+            for clause in self.context.known:
+                if not clause.families:
+                    self.add(0.0, clause)
+        new = [n for n in heads_in({monomial: Fraction(1)}) if n not in self.heads]
+        self.heads += new
+        for number in new:
+            self._head(number, cost)
+        for block in monomial:
+            if (
+                block not in self.shifted
+                and len(block) > 1
+                or block not in self.shifted
+                and inside(block[0])
+            ):
+                self.shifted.add(block)
+                if any(
+                    x[0] < 0 and HEADS[-x[0]].sort == lift(0).sort for a in block for x in inside(a)
+                ):
+                    self.later(cost + 1, self._shift, block)
+
+    def _shift(self, cost: float, block: Block) -> None:
+        for clause in sources.shifts(block):
+            self.add(cost - 1, clause)
+
+    def _head(self, number: int, cost: float) -> None:
+        for clause in (*sources.definition(number), *sources.logarithm(number)):
+            self.add(cost, clause)
+        local = self.context.shelf.by_kind.get(kind_of(number), ())
+        for clause, trigger in (*local, *self.context.session.lemmas(number)):
+            foreign = len(sources.folded_in(clause) - self.quantities)
+            if foreign <= 2 and clause.reason not in self.context.session.unproved:
+                delay = _NEW_QUANTITY * foreign + max(0.0, clause.reason.cost - 1)
+                if delay:
+                    self.later(cost + delay, self._instantiate, clause, trigger, number, delay)
+                else:
+                    self._instantiate(cost, clause, trigger, number, delay)
+        if moving := sources.direction(number):
+            theta, point, varying = moving
+            self.directions.setdefault((theta, point), set()).add(varying)
+            if varying not in self.heads:
+                self.heads.append(varying)
+                self._head(varying, cost)
+            for fact in list(self.known):
+                self._differentiate(fact, cost)
+
+    def _instantiate(
+        self, cost: float, clause: Clause, trigger: int, number: int, delay: float
+    ) -> None:
+        for fact in instances(clause, trigger, number, self.heads, self.variables):
+            self.add(cost - delay, fact, min(delay, 2.0) if clause.reason.cost <= 1 else 0.0)
+
+    def _differentiate(self, fact: Clause, cost: float) -> None:
+        for (theta, point), varying in self.directions.items():
+            shared = varying.intersection(fact.heads)
+            again = any(map(sources.direction, shared))
+            wanted = fact.literal.op == "eq" and bool(shared) and (again or not self.known[fact])
+            wanted &= fact.reason.source is None or not fact.reason.routine
+            if wanted and self.known[fact] < 2 and (fact, theta, point) not in self.derived:
+                self.derived.add((fact, theta, point))
+                self.later(cost + 0.3 * fact.reason.cost, self._derivative, fact, theta, point)
+
+    def _derivative(self, cost: float, fact: Clause, theta: Variable, point: Term) -> None:
+        if (
+            theta not in self.context.fixed
+            or not fact.premises
+            or holds(self.context, fact, self.side_effort)
+        ):
+            proof = partial(settled, self.context, fact, self.side_effort)
+            derived = sources.differentiated(fact, theta, point, proof)
+            self.add(cost - 0.3 * fact.reason.cost, derived, order=self.known[fact] + 1)
+
+    def add(self, cost: float, fact: Clause, surcharge: float = 0.0, order: int = 0) -> None:
+        if fact in self.known:
+            return
+        self.known[fact] = order
+        for entry in self._entries(fact, surcharge):
+            self.by_head.setdefault(entry.pattern.atoms[0][0], []).append(entry)
+            self.arrived(entry, cost)
+        self._differentiate(fact, cost)
+
+    def _entries(self, fact: Clause, surcharge: float) -> list[Entry]:
+        values = self.context.parameters.evaluated(fact.poly, 1)
+        holes = tuple((head(var(v)), ()) for v in fact.schematic)
+        sizes = {monomial: sum(map(len, monomial)) for monomial in values}
+        entries = []
+        for monomial, value in values.items():
+            variables, atoms = opened(monomial, self.context.indices)
+            if atoms:
+                growth = max((n for m, n in sizes.items() if m != monomial), default=0) - len(atoms)
+                base = fact.reason.cost * (0.15 if growth < 0 and len(values) <= 2 else 1.0)
+                is_sign = (
+                    fact.literal.op != "eq"
+                    and len(values) == len(atoms) == 1
+                    and value > 0
+                    and not variables
+                )
+                pattern = Pattern(tuple(atoms), tuple(variables), frozenset((*holes, *variables)))
+                cost = base + surcharge + 0.25 * max(growth, 0) + 0.05 * len(values)
+                entries.append(
+                    Entry(
+                        fact,
+                        pattern,
+                        holes,
+                        frozenset(a[0] for a in atoms),
+                        1 if value > 0 else -1,
+                        max(sizes.values()),
+                        growth,
+                        cost,
+                        is_sign and len(fact.poly) == 1 and len(min(fact.poly)) == 1,
+                    )
+                )
+        return entries
+
+    def usable(self, one: Instance) -> bool:
+        """Whether a fact's premises hold, everywhere or at least at these indices."""
+        fact, context = one.fact, self.context
+        if fact.reason in context.session.unproved:
+            return False
+        if holds(context, fact, self.side_effort):
+            return True
+        needs = [one.at(premise) for premise in fact.premises]
+        particular = any(
+            not value.free.isdisjoint(context.fixed) or not value.free
+            for value in one.values().values()
+        )
+        spare = any(v.name == "%" for need in needs for v in need.free)
+        return particular and not spare and all(context.solve(x, self.side_effort) for x in needs)
+
+    def signs(self, atoms: list[Atom]) -> tuple[list[Instance], tuple[Block, ...], list[Atom]]:
+        """Facts that some of the atoms are not negative, squares among the rest, and what is left."""
+        facts, squares, unknown = [], [], []
+        for atom in atoms:
+            if atom not in self.signed:
+                self.signed[atom] = self._sign(atom)
+            if sign := self.signed[atom]:
+                facts.append(sign)
+            elif atom in unknown:
+                unknown.remove(atom)
+                squares.append((atom,))
+            else:
+                unknown.append(atom)
+        return facts, tuple(squares), unknown
+
+    def _sign(self, atom: Atom) -> Instance | None:
+        found = self._stated_sign(atom)
+        term, names = opened_head(atom[0])
+        if found is None and term.op in ("defined", "max", "sup", "product"):
+            general = self.context.solve(forall(names, lift(0) <= term), self.side_effort // 2)
+            if general is not None:
+                proof = steps.specialise(general, map(var, names))
+                return Instance(
+                    Clause(steps.shown(proof), (), names, _NONNEGATIVE, lambda: proof), atom[1]
+                )
+        return found
+
+    def _stated_sign(self, atom: Atom) -> Instance | None:
+        entries = [entry for entry in self.by_head.get(atom[0], ()) if entry.is_sign]
+        for entry in sorted(entries, key=lambda entry: entry.fact.literal.op != "lt"):
+            for binding, _, _ in occurrences(entry.pattern, (), (atom,)):
+                if all(x in binding for x in entry.holes):
+                    one = Instance(entry.fact, tuple(binding[x] for x in entry.holes))
+                    if self.usable(one):
+                        return one
+        return None

@@ -1,0 +1,244 @@
+"""Proving a statement without hints: by its shape, by a search, then by a few standard moves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ..kernel import KernelError, Step
+from ..kernel.atoms import sort_of, term_of
+from ..kernel.logic import FALSE, plain
+from ..kernel.normal import normal
+from ..kernel.polynomial import summed
+from ..kernel.rules import difference, key
+from ..sorts import REAL, TIME, ClaimError, IndexSet, Variable
+from ..terms import Term, in_order, lift, subterms, var
+from . import steps, structure
+from .clauses import RELATIONS, Clause, Unproved
+from .context import Context
+from .derivation import Note
+from .search import Search
+from .triggers import Match, completed, made
+
+MAIN_EFFORT = 1200  # Rows that the search for a claim's own relation may build.
+_FIRST_TRY = 250  # Rows before the standard moves get their turn.
+_LEAST_FOR_MOVES = 60
+
+
+def side_condition(context: Context, goal: Term, effort: int) -> Step | None:
+    """Prove something that a reader need not see."""
+    return Tactics(effort)(context, goal)
+
+
+@dataclass(frozen=True)
+class Tactics:
+    """A way to prove goals: with this effort, noting the main steps if `notes` is given."""
+
+    effort: int
+    notes: list[Note] | None = None
+    moves: int = 3  # How many standard moves may still be nested.
+
+    def __call__(self, context: Context, goal: Term) -> Step | None:
+        session, goal = context.session, plain(goal)
+        name = key(goal)
+        if (known := context.recall(name)) is not None:
+            return known
+        if (
+            context.failed.get(name, -1) >= self.effort
+            or (name, context.hypotheses) in session.pending
+        ):
+            return None
+        session.spend()
+        session.pending.add((name, context.hypotheses))
+        try:
+            proof = self.first(context, goal, self._ways(context, goal))
+        finally:
+            session.pending.discard((name, context.hypotheses))
+        if proof is None:
+            context.failed[name] = self.effort
+        else:
+            session.remember(proof)
+        return proof
+
+    def first(
+        self, context: Context, goal: Term, ways: Iterator[Callable[[], Step | None]]
+    ) -> Step | None:
+        """The first proof that one of the ways gives. The others leave no notes."""
+        mark = len(self.notes or ())
+        for way in ways:
+            try:
+                if (proof := way()) is not None:
+                    return proof
+            except Unproved as error:
+                context.session.unproved.add(error.args[0])
+            except (KernelError, ClaimError) as error:
+                context.session.obstacles.append(str(error))
+            del (self.notes or [])[mark:]
+        return None
+
+    def _ways(self, context: Context, goal: Term) -> Iterator[Callable[[], Step | None]]:
+        weaker = Tactics(
+            self.effort // 2 if self.effort <= 2 * _FIRST_TRY else _FIRST_TRY,
+            self.notes,
+            self.moves - 1,
+        )
+        if goal.op == "forall":
+            yield lambda: structure.for_all(context, goal, self)
+        elif goal.op == "implies":
+            yield lambda: structure.if_then(context, goal, self.or_vacuous)
+        elif goal.op == "and":
+            yield lambda: structure.each_part(context, goal, self, learn=self.notes is not None)
+        elif goal.op in RELATIONS:
+            yield from self._relation(context, goal, weaker)
+        else:
+            yield from (
+                partial(self._apply, context, goal, fact) for fact in _facts_like(context, goal)
+            )
+            if goal.op == "smooth":
+                yield lambda: context.settle(steps.step("smooth", goal.args[0]), self.effort)
+            elif goal.op == "defined":
+                yield lambda: structure.by_definition(context, goal, self)
+            elif goal.op == "exists":
+                for values in _guesses(context, goal):
+                    yield partial(structure.by_witness, context, goal, values, weaker)
+            elif goal.op == "ne" and not isinstance(goal.args[0].sort, IndexSet):
+                for sides in (goal.args[::-1], goal.args):
+                    yield partial(self._unequal, context, goal, Term("lt", sides))
+            if goal.op in ("ne", "not") and self.effort >= _LEAST_FOR_MOVES:
+                yield lambda: structure.by_contradiction(context, goal, weaker)
+
+    def _relation(
+        self, context: Context, goal: Term, weaker: Tactics
+    ) -> Iterator[Callable[[], Step | None]]:
+        if isinstance(goal.args[0].sort, IndexSet):
+            yield from (
+                partial(self._apply, context, goal, fact) for fact in _facts_like(context, goal)
+            )
+            yield lambda: steps.equal_indices(
+                goal, self(context, Term("eq", (difference(goal), lift(0))))
+            )
+            return
+        searches: list[Search] = []
+
+        def search(effort: int) -> Step | None:
+            searches[:] = searches or [Search(context, goal, self.effort)]
+            solution = searches[0].run(effort)
+            if solution is not None and self.notes is not None:
+                self.notes.append(Note(goal, solution))
+            return solution and solution.proof
+
+        yield lambda: search(min(self.effort, _FIRST_TRY))
+        if not searches:
+            return
+        if self.moves > 0 and self.effort >= _LEAST_FOR_MOVES:
+            yield from weaker._moves(context, goal, self.notes is not None)
+        if self.effort > _FIRST_TRY:
+            yield lambda: search(self.effort)
+
+    def _moves(
+        self, context: Context, goal: Term, main: bool
+    ) -> Iterator[Callable[[], Step | None]]:
+        poly = context.parameters.evaluated(normal(difference(goal))[0], 1)
+        atoms = [
+            (term_of(b[0]), w) for m, w in poly.items() for b in m if len(b) == 1 and not summed(b)
+        ]
+        undecided = [
+            on
+            for term, weight in atoms
+            if (term.op == "abs" and (weight < 0 or goal.op == "eq")) or term.op == "indicator"
+            for on in [plain(lift(0) <= term.args[0] if term.op == "abs" else term.args[0])]
+            if not context.recall(key(on)) and not context.recall(key(~on))
+        ]
+        if undecided:
+            yield lambda: structure.by_cases(context, undecided[0], goal, self.or_vacuous)
+        if not main:
+            return
+        if goal.op == "eq" and (context.has_bounds or _has_extremes(goal)):
+            yield lambda: structure.both_ways(context, goal, self)
+        if goal is not FALSE and (goal.op == "lt" or not poly.keys() - {()} or context.has_bounds):
+            yield lambda: structure.by_contradiction(
+                context, goal, Tactics(self.effort, self.notes, 0)
+            )
+        for on in [v for v in in_order(goal.free) if v.sort == TIME and _counts(v, goal)][:2]:
+            yield partial(self.induction, context, goal, on, lambda name: self)
+
+    def induction(
+        self, context: Context, goal: Term, on: Variable, step: Callable[[Variable], structure.Then]
+    ) -> Step | None:
+        def base(inner: Context, statement: Term) -> Step | None:
+            self.say(f"By induction on {on.name}. At 0:")
+            proof = self(inner, statement)
+            self.say("The step:")
+            return proof
+
+        return structure.by_induction(context, on, goal, base, step)
+
+    def say(self, words: str) -> None:
+        if self.notes is not None:
+            self.notes.append(Note(words=words))
+
+    def or_vacuous(
+        self, context: Context, goal: Term, then: structure.Then | None = None
+    ) -> Step | None:
+        """Under a new hypothesis, a goal also follows if that hypothesis cannot hold."""
+        if context.parameters.contradictory or context.plainly_false:
+            absurd = side_condition(context, FALSE, 30)
+            if absurd is not None:
+                return steps.anything(absurd, goal)
+        proof = (then or self)(context, goal)
+        if proof is None and self.effort >= _LEAST_FOR_MOVES and goal is not FALSE:
+            absurd = side_condition(context, FALSE, 50)
+            return absurd and steps.anything(absurd, goal)
+        return proof
+
+    def _apply(self, context: Context, goal: Term, fact: Clause) -> Step | None:
+        """A fact that says the very same, once its premises are shown."""
+        if not all(context.solve(premise, self.effort // 2) for premise in fact.premises):
+            return None
+        proof = context.settle(fact.proof(), self.effort // 2)
+        if self.notes is not None:
+            self.notes.append(Note(goal, reason=fact.reason))
+        return proof
+
+    def _unequal(self, context: Context, goal: Term, strict: Term) -> Step | None:
+        proof = Tactics(self.effort, self.notes, 0)(context, strict)
+        return proof and steps.unequal(proof, goal)
+
+
+def _facts_like(context: Context, goal: Term) -> Iterator[Clause]:
+    """The instances of known facts and lemmas that are this statement."""
+    for clause in (*context.known, *context.session.statements(goal)):
+        if clause.literal.op == goal.op and clause.reason not in context.session.unproved:
+            match = Match(clause.schematic, strict=True)
+            try:
+                if not match.terms(clause.literal, goal, {}):
+                    continue
+            except ClaimError:
+                continue
+            for fact in made(clause, completed(match, (), context.variables | goal.free)):
+                if key(fact.literal) is key(goal):
+                    yield fact
+
+
+def _guesses(context: Context, goal: Term) -> Iterator[dict[Variable, Term]]:
+    """Plain values for one unknown that is said to exist."""
+    bound = goal.args[0].data
+    if len(bound) == 1:
+        (v,) = bound
+        numbers = [lift(1), lift(0)] if v.sort in (TIME, REAL) else []
+        at_hand = [var(w) for w in in_order(context.variables | goal.free) if w.sort == v.sort]
+        yield from ({v: value} for value in [*at_hand[:2], *numbers])
+
+
+def _has_extremes(goal: Term) -> bool:
+    return any(node.op in ("max", "min", "abs", "sup", "inf", "defined") for node in subterms(goal))
+
+
+def _counts(time: Variable, goal: Term) -> bool:
+    """Whether a time counts steps or terms, or indexes a sequence of numbers."""
+    poly = normal(difference(goal))[0]
+    own = normal(var(time))[0]
+    index = min(own)[0][0][1][0]
+    atoms = {atom for monomial in poly for block in monomial for atom in block}
+    return any(x == index or (x[0] == 0 and index in dict(x[2])) for atom in atoms for x in atom[1])
