@@ -76,9 +76,9 @@ class StateIndex:
         ranges = _ranges(space)
         if ranges is None:
             raise SpaceError(
-                f"a table needs a finite (discrete) observation space, but {space} is continuous "
-                "or unbounded; discretise it, or use function approximation, such as "
-                "semi_gradient_sarsa"
+                f"a table needs a finite (discrete) observation space, but this "
+                f"{type(space).__name__} space is continuous or unbounded; discretise it, or use "
+                "function approximation, such as semi_gradient_td or semi_gradient_sarsa"
             )
         self.space, self._ranges = space, ranges
         self.shape = tuple(count for _, count in ranges)

@@ -97,7 +97,7 @@ def sarsa_safer_path(seed: int) -> Outcome:
         bool(careful <= bold / 4 and abs(bold / on_the_edge - 1) <= 0.15),
         f"in {episodes:,} episodes with ε = {epsilon}, Q-learning fell off the cliff {bold:.2f} "
         f"times an episode (exactly {on_the_edge:.2f} for Q*; within 15%), and Sarsa "
-        f"{careful:.2f} times (at most a quarter as often; {safest:.2f} for the best ε-soft policy)",
+        f"{careful:.2f} times (at most a quarter of that; {safest:.2f} for the best ε-soft policy)",
         (sarsa, q_learning),
         x_label="episodes",
         y_label="mean return",

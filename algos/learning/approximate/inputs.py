@@ -17,31 +17,48 @@ from algos.approximation import (
     PairLinear,
     Table,
     TileCoding,
+    WaveletBasis,
 )
 from algos.environments import StateIndex, Vectoriser, coordinates, is_finite
 from algos.learning.source import Live, Source
-from algos.training import BadEnvironmentError, SettingError
+from algos.training import BadEnvironmentError, SettingError, SpaceError, one_of
 
 LARGEST_DEFAULT_TABLE = 100_000
 MOST_DEFAULT_COSINES = 1000
+_BASES = {"tiles": TileCoding, "fourier": FourierBasis, "wavelets": WaveletBasis}
 
 
-def default_approximator(source: Source, outputs: int, rng: np.random.Generator) -> Approximator:
-    """The environment's own x(s,a), or else a table, tiles, cosines or a network, by size."""
+def named_approximator(
+    name: str | None, source: Source, outputs: int, rng: np.random.Generator
+) -> Approximator:
+    """With no name: the environment's own x(s,a), or a table, tiles, cosines or a network."""
     space = source.observation_space
+    if name is None:
+        return _default(source, outputs, rng)
+    one_of("approximator", name, ("table", *_BASES, "network"))
+    if name == "table":
+        return Table(StateIndex(space).size, outputs)
+    if name == "network":
+        return Network(Vectoriser(space).size, outputs, seed=rng, output_scale=0.1)
+    if not isinstance(space, spaces.Box):
+        raise SpaceError(f"the approximator {name!r} needs a Box of observations, not {space}")
+    return Linear(_BASES[name](space.low, space.high), outputs)
+
+
+def _default(source: Source, outputs: int, rng: np.random.Generator) -> Approximator:
+    space, name = source.observation_space, "network"
     core = source.task.env.unwrapped if isinstance(source, Live) else None
     features = getattr(core, "pair_features", None)
     if core and features and (features.actions, core.observation_space) == (outputs, space):
         return PairLinear(features)
-    if is_finite(space) and (states := StateIndex(space).size) <= LARGEST_DEFAULT_TABLE:
-        return Table(states, outputs)
-    width = Vectoriser(space).size
-    if isinstance(space, spaces.Box) and np.all(space.low < space.high):
-        if width <= 3:
-            return Linear(TileCoding(space.low, space.high), outputs)
-        if (order := int(MOST_DEFAULT_COSINES ** (1 / width)) - 1) >= 2:
+    if is_finite(space) and StateIndex(space).size <= LARGEST_DEFAULT_TABLE:
+        name = "table"
+    elif isinstance(space, spaces.Box) and np.all(space.low < space.high):
+        if (width := space.low.size) <= 3:
+            name = "tiles"
+        elif (order := int(MOST_DEFAULT_COSINES ** (1 / width)) - 1) >= 2:
             return Linear(FourierBasis(space.low, space.high, order), outputs)
-    return Network(width, outputs, seed=rng, output_scale=0.1)
+    return named_approximator(name, source, outputs, rng)
 
 
 def numbered_states(model: Any) -> int | None:

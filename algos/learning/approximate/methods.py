@@ -2,7 +2,8 @@
 
 ``approximator`` is a ``Table``, ``Linear``, ``PairLinear`` or ``Network``, whose parameters are
 the initial ones and are left unchanged; or any regressor with ``fit`` and ``predict``, which is
-refitted in batches (see ``BatchFit``); or None, to choose one from the observation space.
+refitted in batches (see ``BatchFit``); "table", "tiles", "fourier", "wavelets" or "network";
+or None, to choose one from the observation space.
 ``step_size`` is α itself; by default it is 0.1 divided by the largest ‖∇V̂‖² so far. ``initial``
 replaces the approximator's parameters: a number for all of them, or an array.
 
@@ -19,7 +20,7 @@ from algos.approximation import Approximator, Array
 from algos.environments import Environment, discrete_actions
 from algos.learning.approximate import agents
 from algos.learning.approximate.estimators import Batch, BatchFit, Estimator, Gradient
-from algos.learning.approximate.inputs import Inputs, default_approximator, numbered_states
+from algos.learning.approximate.inputs import Inputs, named_approximator, numbered_states
 from algos.learning.approximate.sparse import SparseGradient, is_sparse
 from algos.learning.policies import Policy, sampler
 from algos.learning.run import Options, Run
@@ -175,8 +176,8 @@ class _Training:
             one_of("view", view, ("traces", "forward"))
         self.actions = discrete_actions(source.action_space) if of_pairs else None
         outputs = 1 if self.actions is None else len(self.actions)
-        if approximator is None:
-            approximator = default_approximator(source, outputs, self.run.rng)
+        if approximator is None or isinstance(approximator, str):
+            approximator = named_approximator(approximator, source, outputs, self.run.rng)
         self.inputs = Inputs(source.observation_space, approximator)
         self.estimator: Estimator
         if isinstance(approximator, Approximator):

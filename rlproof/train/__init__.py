@@ -1,0 +1,1 @@
+"""The work behind `rlproof train`. All but `catalogue` import `algos`."""
