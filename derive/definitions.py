@@ -286,7 +286,7 @@ def _near_zero(point: Term, statement: Term) -> Term:
 
 _TENDS = define(
     "tends_to",
-    r"#x \to #c",
+    r"#x \to #c \text{ as } #@ \to \infty",
     [],
     [_sequence, _limit],
     ForAll(
@@ -295,28 +295,28 @@ _TENDS = define(
 )
 _BIG_O = define(
     "big_o",
-    "#f = O(#g)",
+    r"#f = O(#g) \text{ as } #@ \to 0",
     [],
     [_f, _bound],
     Exists(_C, _near_zero(_step, abs(_f(_step)) <= _C * abs(_bound(_step)))),
 )
 _BIG_O_OF_VECTOR = define(
     "big_o_of_vector",
-    "#f = O(#g)",
+    r"#f = O(#g) \text{ as } #@ \to 0",
     [],
     [_f_of_vector, _bound_of_vector],
     Exists(_C, _near_zero(_u, abs(_f_of_vector(_u)) <= _C * abs(_bound_of_vector(_u)))),
 )
 _LITTLE_O_OF_VECTOR = define(
     "little_o_of_vector",
-    "#f = o(#g)",
+    r"#f = o(#g) \text{ as } #@ \to 0",
     [],
     [_f_of_vector, _bound_of_vector],
     ForAll(_epsilon, _near_zero(_u, abs(_f_of_vector(_u)) <= _epsilon * abs(_bound_of_vector(_u)))),
 )
 _FOR_SMALL = define(
     "for_small",
-    r"#holds \text{ for all small enough steps}",
+    r"#holds \text{ for all small enough } #@ > 0",
     [],
     [_holds],
     Exists(_delta, ForAll(_step, Implies((_step > 0) & (_step <= _delta), _holds(_step)))),

@@ -3,15 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 
 class ClaimError(ValueError):
     """A term or a claim is malformed."""
 
 
-@dataclass(frozen=True, slots=True)
-class IndexSet:
+class _Interning(type):
+    """Makes equal values one object, so that comparing and hashing them costs nothing."""
+
+    @cache  # noqa: B019 (classes live for ever anyway)
+    def __call__(cls, *args: Any, **named: Any) -> Any:
+        made = super().__call__(*args, **named)
+        return _INTERNED.setdefault(made.__reduce__(), made)
+
+
+_INTERNED: dict[Any, Any] = {}
+
+
+class _Value(metaclass=_Interning):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(vars(self).values())
+
+
+@dataclass(frozen=True, eq=False)
+class IndexSet(_Value):
     """A finite, non-empty set of any size, such as the states."""
 
     name: str
@@ -20,8 +39,8 @@ class IndexSet:
         return self.name
 
 
-@dataclass(frozen=True, slots=True)
-class Base:
+@dataclass(frozen=True, eq=False)
+class Base(_Value):
     """One of the three built-in sorts below."""
 
     name: str
@@ -35,8 +54,8 @@ TIME = Base("time steps")  # Variables range over 0, 1, 2, ...; a difference may
 PROP = Base("statements")
 
 
-@dataclass(frozen=True, slots=True)
-class Function:
+@dataclass(frozen=True, eq=False)
+class Function(_Value):
     """The sort of a family, such as a policy: a value for each tuple of arguments."""
 
     domain: tuple[Sort, ...]
@@ -86,8 +105,8 @@ def resort(sort: Sort, sets: Sets) -> Sort:
     return sets.get(sort, sort) if isinstance(sort, IndexSet) else sort
 
 
-@dataclass(frozen=True, slots=True)
-class Variable:
+@dataclass(frozen=True, eq=False)
+class Variable(_Value):
     """An index, a number or a family.
 
     `name` is its key in a counterexample and `latex` its printed form. `kind` says which
@@ -100,16 +119,6 @@ class Variable:
     latex: str = ""
     kind: str = "real"
     tag: int = 0
-    _hash: int = field(init=False, repr=False, compare=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_hash", hash((self.name, self.sort, self.kind, self.tag)))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __reduce__(self) -> tuple[type[Variable], tuple[object, ...]]:
-        return Variable, (self.name, self.sort, self.latex, self.kind, self.tag)
 
     def __str__(self) -> str:
         return self.name + "'" * self.tag if 0 <= self.tag < 4 else f"{self.name}#{self.tag}"
@@ -118,5 +127,5 @@ class Variable:
         """This variable, or the first copy of it that is not taken."""
         candidate = self
         while candidate in taken:
-            candidate = replace(candidate, tag=candidate.tag + 1)
+            candidate = Variable(self.name, self.sort, self.latex, self.kind, candidate.tag + 1)
         return candidate

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -48,7 +48,7 @@ def _operator(op: str, swapped: bool = False) -> Callable[[Term, Any], Term]:
 class Term(Expr):
     """A node: an operator `op`, its `args`, and `data` such as a number or a variable."""
 
-    __slots__ = ("__weakref__", "data", "free", "op", "sort")
+    __slots__ = ("__weakref__", "args", "data", "free", "op", "sort")
     op: str
     data: Any
     args: tuple[Term, ...]
@@ -65,7 +65,7 @@ class Term(Expr):
             sort = sort_of(op, args, data)
             free = frozenset().union(*(arg.free for arg in args))
             term = Expr.__new__(Statement if sort == PROP else Term, *args)
-            term.op, term.data, term.sort = op, data, sort
+            term.op, term.args, term.data, term.sort = op, args, data, sort
             term.free = free | {data} if op == "var" else free - set(data) if op == "lam" else free
             _TERMS[key] = term
         return term
@@ -134,7 +134,7 @@ class Term(Expr):
         if self.op != "lam" or len(values) != len(self.data):
             count = len(domain_of(self.sort))
             raise ClaimError(f"{self} takes {count} indices, but got {len(values)}")
-        return substitute(self.args[0], dict(zip(self.data, values, strict=True)))
+        return _applied(self, values)
 
     def where(self, values: Mapping[Term, Any]) -> Term:
         """This term with some numbers, indices or families replaced, such as a second MDP's."""
@@ -252,6 +252,7 @@ def forall(variables: Iterable[Variable], body: Term) -> Term:
     return Term("forall", (lam(bound, body),)) if bound else body
 
 
+@lru_cache(maxsize=200_000)
 def head_of(term: Term) -> Variable | None:
     """The variable that a term is nothing more than, if there is one."""
     bound, body = (term.data, term.args[0]) if term.op == "lam" else ((), term)
@@ -330,6 +331,11 @@ def substitute(term: Term, values: Mapping[Variable, Term], sets: Sets | None = 
     return _substitute(term, values, sets)
 
 
+@lru_cache(maxsize=200_000)
+def _applied(family: Term, values: tuple[Term, ...]) -> Term:
+    return _substitute(family.args[0], dict(zip(family.data, values, strict=True)), {})
+
+
 def _resorted(variable: Variable, sets: Sets) -> Variable:
     sort = resort(variable.sort, sets)
     return Variable(variable.name, sort, variable.latex, variable.kind, variable.tag)
@@ -349,7 +355,7 @@ def _substitute(term: Term, values: Mapping[Variable, Term], sets: Sets) -> Term
     args = tuple([_substitute(arg, values, sets) for arg in term.args])
     if term.op == "var" and term.data in values:
         value = values[term.data]
-        return value(*args) if args else value
+        return _applied(value, args) if args else value
     return Term(term.op, args, sets.get(term.data, term.data) if term.op == "size" else term.data)
 
 

@@ -69,7 +69,7 @@ _CONCLUDED: WeakKeyDictionary[Step, Sequent] = WeakKeyDictionary()
 
 def conclude(step: Step) -> Sequent:
     """What a step shows, or a `KernelError` that names the rule and the condition it breaks."""
-    _require(type(step) is Step and step.rule in _RULES, f"{step} is not a step")
+    _require(type(step) is Step and step.rule in _RULES, "not a step")
     if step not in _CONCLUDED:
         try:
             _CONCLUDED[step] = _RULES[step.rule](*step.arguments)
@@ -86,15 +86,15 @@ def goal_of(claim: Claim) -> Term:
 def check(claim: Claim, certificate: Step) -> frozenset[str]:
     """Accept a certificate for a claim, and return the classical theorems that it assumes."""
     proved = conclude(certificate)
-    _require(_same(proved.conclusion, goal_of(claim)), f"it proves {proved.conclusion} instead")
+    _require(_same(proved.conclusion, goal_of(claim)), "it proves this instead", proved.conclusion)
     extra = proved.hypotheses - set(map(key, claim.hypotheses))
-    _require(not extra, f"it assumes {', '.join(sorted(map(str, extra)))}")
+    _require(not extra, "it assumes more than the claim does", *extra)
     return proved.assumes
 
 
 def key(statement: Term) -> Term:
     """The form in which statements are compared and hypotheses kept."""
-    _require(statement.sort == PROP, f"{statement} is not a statement")
+    _require(statement.sort == PROP, "not a statement", statement)
     return alpha(plain(statement))
 
 
@@ -105,9 +105,9 @@ def difference(relation: Term) -> Term:
     return Term("indicator", (relation,)) - 1 if isinstance(left.sort, IndexSet) else right - left
 
 
-def _require(condition: bool, message: str) -> None:
+def _require(condition: bool, message: str, *culprits: Term) -> None:
     if not condition:
-        raise KernelError(message)
+        raise KernelError(": ".join([message, *sorted(map(str, culprits))]))
 
 
 def _same(first: Term, second: Term) -> bool:
@@ -120,7 +120,7 @@ def _rule(function: Callable[..., Sequent]) -> Callable[..., Sequent]:
 
 
 def _from(conclusion: Term, *premises: Sequent, needs: Iterable[Term] = ()) -> Sequent:
-    _require(conclusion.sort == PROP, f"{conclusion} is not a statement")
+    _require(conclusion.sort == PROP, "not a statement", conclusion)
     hypotheses = frozenset(map(key, needs)).union(*(p.hypotheses for p in premises))
     return Sequent(plain(conclusion), hypotheses, frozenset().union(*(p.assumes for p in premises)))
 

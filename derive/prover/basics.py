@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..claim import Cases, Claim, Induction, Square, Use
+from ..claim import Cases, Claim, Have, Induction, Square, Use
 from ..kernel.axioms import SET, M, fact, i, m, n, x, y
 from ..notation import (
     And,
@@ -62,7 +62,7 @@ _basic("abs-square", _routine("|x|² = x²"), Claim(Eq(abs(x) ** 2, x**2), by=[C
 _basic("reciprocal-positive", _SIGNS, Claim(1 / x > 0, [x > 0], by=[Square(1 / x)]))
 _basic("reciprocal-sign", _SIGNS, Claim(1 / x >= 0, [x >= 0], by=[Cases(x > 0), Cases(Eq(x, 0))]))
 _basic(
-    "root-positive", _SIGNS, Claim(sqrt(x) > 0, [x > 0], by=[Cases(sqrt(x) > 0), Eq(sqrt(x), 0)])
+    "root-positive", _SIGNS, Claim(sqrt(x) > 0, [x > 0], by=[Have(Implies(sqrt(x) <= 0, sqrt(x) > 0), (sqrt(x) * sqrt(x) <= 0,)), Cases(sqrt(x) > 0)])
 )
 _basic("power-sign", _SIGNS, Claim(x**n >= 0, [x >= 0], by=[Induction(n)]))
 _basic("power-positive", _SIGNS, Claim(x**n > 0, [x > 0], by=[Induction(n)]))

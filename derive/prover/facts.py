@@ -7,18 +7,22 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
+from ..kernel import KernelError
+from ..kernel.rules import difference
+from ..kernel.normal import normal
 from ..kernel.atoms import HEADS, Atom, head, inside, term_of
 from ..kernel.polynomial import Block, Monomial, opened
 from ..sorts import Variable
-from ..terms import Term, forall, lift, var
+from ..terms import Term, forall, lift, unfold, var
 from . import sources, steps
-from .clauses import Clause, Reason, heads_in
+from .clauses import RELATIONS, Clause, Reason, heads_in
 from .context import Context
 from .matching import Index, Pattern, occurrences
 from .rows import Instance, holds, settled
 from .triggers import instances, kind_of, opened_head
 
 _NONNEGATIVE = Reason("signs", routine=True)
+_LAST_RESORT = 3.0  # The cost of unfolding an expectation that there are lemmas about.
 _NEW_QUANTITY = 1.5  # The cost of a lemma that brings in a definition foreign to the goal.
 
 
@@ -58,6 +62,10 @@ class Facts:
         self.derived: set[tuple[Clause, Variable, Term]] = set()
         self.shifted: set[Block] = set()
         self.signed: dict[Atom, Instance | None] = {}
+        self.signed_goal = goal.op != "eq"
+        self.reluctance = 0.0 if effort > 200 else 1.0  # To use a lemma that is not routine.
+        own = heads_in(normal(difference(goal))[0])
+        self.about_paths = any(kind_of(number)[0] == "matrix_power" for number in own)
         self.started = False
 
     def particular(self) -> list[Clause]:
@@ -93,13 +101,19 @@ class Facts:
             self.add(cost - 1, clause)
 
     def _head(self, number: int, cost: float) -> None:
-        for clause in (*sources.definition(number), *sources.logarithm(number)):
-            self.add(cost, clause)
         local = self.context.shelf.by_kind.get(kind_of(number), ())
-        for clause, trigger in (*local, *self.context.session.lemmas(number)):
+        called = [*local, *self.context.session.lemmas(number)]
+        if len(called) > 1 and not self.about_paths and sources.rests_on_paths(number):
+            self.later(cost + _LAST_RESORT, self._define, number)
+        else:
+            self._define(cost, number)
+        for clause, trigger in called:
+            if clause.literal.op != "eq" and not (self.signed_goal and clause.literal.op in RELATIONS):
+                continue
             foreign = len(sources.folded_in(clause) - self.quantities)
             if foreign <= 2 and clause.reason not in self.context.session.unproved:
                 delay = _NEW_QUANTITY * foreign + max(0.0, clause.reason.cost - 1)
+                delay += self.reluctance if clause.reason.lemma else 0.0
                 if delay:
                     self.later(cost + delay, self._instantiate, clause, trigger, number, delay)
                 else:
@@ -112,6 +126,10 @@ class Facts:
                 self._head(varying, cost)
             for fact in list(self.known):
                 self._differentiate(fact, cost)
+
+    def _define(self, cost: float, number: int) -> None:
+        for clause in (*sources.definition(number), *sources.logarithm(number)):
+            self.add(cost, clause)
 
     def _instantiate(
         self, cost: float, clause: Clause, trigger: int, number: int, delay: float
@@ -127,9 +145,11 @@ class Facts:
             wanted &= fact.reason.source is None or not fact.reason.routine
             if wanted and self.known[fact] < 2 and (fact, theta, point) not in self.derived:
                 self.derived.add((fact, theta, point))
-                self.later(cost + 0.3 * fact.reason.cost, self._derivative, fact, theta, point)
+                strangers = [n for n in fact.heads if n not in self.heads and theta in HEADS[n].free]
+                delay = 0.3 * fact.reason.cost + 0.4 * len(strangers)
+                self.later(cost + delay, self._derivative, fact, theta, point, delay)
 
-    def _derivative(self, cost: float, fact: Clause, theta: Variable, point: Term) -> None:
+    def _derivative(self, cost: float, fact: Clause, theta: Variable, point: Term, delay: float) -> None:
         if (
             theta not in self.context.fixed
             or not fact.premises
@@ -137,12 +157,14 @@ class Facts:
         ):
             proof = partial(settled, self.context, fact, self.side_effort)
             derived = sources.differentiated(fact, theta, point, proof)
-            self.add(cost - 0.3 * fact.reason.cost, derived, order=self.known[fact] + 1)
+            self.context.session.spend(3)
+            self.add(cost - delay, derived, order=self.known[fact] + 1)
 
     def add(self, cost: float, fact: Clause, surcharge: float = 0.0, order: int = 0) -> None:
         if fact in self.known:
             return
         self.known[fact] = order
+        self.context.session.spend(len(self.known) % 4 == 0)
         for entry in self._entries(fact, surcharge):
             self.by_head.setdefault(entry.pattern.atoms[0][0], []).append(entry)
             self.arrived(entry, cost)
@@ -214,7 +236,7 @@ class Facts:
     def _sign(self, atom: Atom) -> Instance | None:
         found = self._stated_sign(atom)
         term, names = opened_head(atom[0])
-        if found is None and term.op in ("defined", "max", "sup", "product"):
+        if found is None and term.op in ("defined", "max", "product") and self._looks_signed(atom[0]):
             general = self.context.solve(forall(names, lift(0) <= term), self.side_effort // 2)
             if general is not None:
                 proof = steps.specialise(general, map(var, names))
@@ -222,6 +244,23 @@ class Facts:
                     Clause(steps.shown(proof), (), names, _NONNEGATIVE, lambda: proof), atom[1]
                 )
         return found
+
+    def _looks_signed(self, number: int) -> bool:
+        """Whether an atom is built only from parts that may well be positive."""
+        term = opened_head(number)[0]
+        if term.op == "var":
+            stated = (c for c in self.context.known if c.literal.op in ("le", "lt"))
+            return any(term.data in clause.literal.free for clause in stated)
+        if term.op not in ("defined", "max", "product"):
+            return term.op not in ("log", "derivative", "pinv")
+        body = unfold(term) if term.op == "defined" else term.args[0].args[0]
+        try:
+            values = self.context.parameters.evaluated(normal(body)[0], 1)
+        except KernelError:
+            return False
+        atoms = ([a for block in m for a in block] for m in values)
+        odd = {a[0] for each in atoms for a in each if each.count(a) % 2}
+        return min(values.values(), default=0) > 0 and all(map(self._looks_signed, odd))
 
     def _stated_sign(self, atom: Atom) -> Instance | None:
         entries = [entry for entry in self.by_head.get(atom[0], ()) if entry.is_sign]

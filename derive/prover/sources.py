@@ -48,6 +48,12 @@ def definition(number: int) -> list[Clause]:
     ]
 
 
+def rests_on_paths(number: int) -> bool:
+    """Whether a folded quantity's body is an expectation over paths."""
+    term = opened_head(number)[0]
+    return term.op == "defined" and any(node.op == "expect" for node in subterms(term.data.body))
+
+
 @cache
 def definitions_in(term: Term) -> frozenset[object]:
     """The definitions that a term rests on, at any depth."""
