@@ -1,7 +1,11 @@
 """Models for the planning benchmark. Each function returns (P, R, gamma)."""
 
+import gymnasium
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from algos import models
 
 
 def _model(successors, probabilities, R, gamma):
@@ -13,6 +17,79 @@ def _model(successors, probabilities, R, gamma):
     P.sum_duplicates()
     P.eliminate_zeros()
     return P, R, gamma
+
+
+def dense(n_states=1000, n_actions=10, gamma=0.99, skew=1, seed=0):
+    """Every state can follow every other; a larger ``skew`` makes a few of them likely."""
+    rng = np.random.default_rng(seed)
+    weights = rng.random((n_states, n_actions, n_states)) ** skew
+    return weights / weights.sum(axis=2)[..., None], rng.random((n_states, n_actions)), gamma
+
+
+def garnet(n_states=100_000, n_actions=4, branching=5, gamma=0.99, seed=0):
+    """A few random successors for each action."""
+    mdp = models.garnet(n_states, n_actions, branching, gamma, seed)
+    return mdp.transitions.copy(), mdp.rewards.copy(), gamma
+
+
+def trap(n_states=20_000, gamma=0.99, seed=0):
+    """A Garnet in which one state in a hundred is absorbing and pays nothing."""
+    P, R, _ = garnet(n_states, seed=seed)
+    successors, traps = P.indices.reshape(*R.shape, -1), np.arange(0, n_states, 100)
+    successors[traps], R[traps] = traps[:, None, None], 0
+    return _model(successors, P.data.reshape(successors.shape), R, gamma)
+
+
+def _slippery(moves, slip, R, gamma):
+    """``moves[s]`` lists the cells up, right, down and left; a slip goes to either side."""
+    outcomes = np.stack([moves, np.roll(moves, 1, axis=1), np.roll(moves, -1, axis=1)], axis=2)
+    return _model(outcomes, np.array([1 - slip, slip / 2, slip / 2]), R, gamma)
+
+
+def _neighbours(side):
+    row, column = np.divmod(np.arange(side * side)[:, None], side)
+    down, right = np.array([[-1, 0, 1, 0], [0, 1, 0, -1]])
+    return np.clip(row + down, 0, side - 1) * side + np.clip(column + right, 0, side - 1)
+
+
+def maze(side=300, walls=0.25, slip=0.2, gamma=0.999, restart=False, seed=0):
+    """A grid with the share ``walls`` of its edges blocked, none of them on a spanning tree.
+
+    Each step costs 1. The last cell is absorbing, or pays 100 and leads to the first.
+    """
+    rng, moves = np.random.default_rng(seed), _neighbours(side)
+    cells = np.arange(side * side)[:, None]
+    origin, direction = np.nonzero(moves > cells)
+    target = moves[origin, direction]
+    lengths = sp.csr_array((rng.uniform(1, 2, len(origin)), (origin, target)), (len(cells),) * 2)
+    tree = minimum_spanning_tree(lengths)
+    shut = ((tree + tree.T)[origin, target] == 0) & (rng.random(len(origin)) < 2 * walls)
+    moves[origin[shut], direction[shut]] = origin[shut]
+    moves[target[shut], (direction[shut] + 2) % 4] = target[shut]
+    R = np.full(moves.shape, -1.0)
+    moves[-1], R[-1] = (0, 100) if restart else (len(moves) - 1, 0)
+    return _slippery(moves, slip, R, gamma)
+
+
+def toy_text(name, gamma=0.99):
+    """A Gymnasium table, with one more state that absorbs the terminated outcomes."""
+    table = gymnasium.make(name).unwrapped.P
+    end, n_actions = len(table), len(table[0])
+    P, R = np.zeros((end + 1, n_actions, end + 1)), np.zeros((end + 1, n_actions))
+    P[end, :, end] = 1
+    for state, action in np.ndindex(end, n_actions):
+        for chance, following, reward, terminated in table[state][action]:
+            P[state, action, end if terminated else following] += chance
+            R[state, action] += chance * reward
+    return sp.csr_array(P.reshape(R.size, -1)), R, gamma
+
+
+def river(n_states=5000, gamma=0.999):
+    """Swim against a current to a large reward, or drift back to a small one."""
+    successors = np.clip(np.arange(n_states)[:, None, None] + [-1, 0, 1], 0, n_states - 1)
+    R = np.zeros((n_states, 2))
+    R[0, 0], R[-1, 1] = 0.005, 1
+    return _model(successors, np.array([[1, 0, 0], [0.05, 0.6, 0.35]]), R, gamma)
 
 
 def queue(n_states=20_000, arrival=0.4, gamma=0.999):
@@ -48,7 +125,7 @@ def tandem(side=120, gamma=0.995):
     ]
     successors = np.concatenate([x * side + y for x, y in targets], axis=2)
     rates = np.array([[0.25, x, y, 0.75 - x - y] for x in (0.2, 0.35) for y in (0.2, 0.35)])
-    R = -(first + 2 * second)[..., 0] / 50 - 20 * (rates[:, 1:3] ** 2).sum(axis=1)
+    R = -(first + 2 * second)[..., 0] / 50 - 2 * (rates[:, 1:3] ** 2).sum(axis=1)
     return _model(successors, rates, R, gamma)
 
 
@@ -64,14 +141,11 @@ def replacement(n_states=10_000, gamma=0.999):
 def terrain(side=150, slip=0.1, n_goals=3, gamma=0.995, seed=0):
     """An open, slippery grid with a random cost in each cell and several absorbing goals."""
     rng = np.random.default_rng(seed)
-    row, column = np.divmod(np.arange(side * side)[:, None], side)
-    down, right = np.array([[-1, 0, 1, 0], [0, 1, 0, -1]])
-    move = np.clip(row + down, 0, side - 1) * side + np.clip(column + right, 0, side - 1)
+    move = _neighbours(side)
     R = np.repeat(-rng.uniform(1, 10, (side * side, 1)), 4, axis=1)
     goals = rng.choice(side * side, n_goals, replace=False)
     move[goals], R[goals] = goals[:, None], 0
-    successors = move[:, (np.arange(4)[:, None] + [0, 1, 3]) % 4]
-    return _model(successors, np.array([1 - slip, slip / 2, slip / 2]), R, gamma)
+    return _slippery(move, slip, R, gamma)
 
 
 def clusters(n_states=20_000, n_clusters=10, leak=0.002, gamma=0.995, seed=0):

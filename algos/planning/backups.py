@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from algos.compiled import compiled
+from numeric.compiled import compiled
 from numeric.mdp.checks import Floats
 
 from .problem import Rows
 from .results import Actions
-from .rows import backup, expected, read_ahead, unsigned
+from .rows import backup, expect_many, expected, read_ahead, unsigned
 
 
 @compiled
@@ -21,13 +21,11 @@ def improve(
     margin: float,
     policy: Actions,
     backed_up: Floats,
-    ceilings: Any,
-    drift: float,
+    known: Any,
 ) -> tuple[float, float, float, int]:
     """Write T*V to ``backed_up``, and switch each action that another beats by ``margin``.
 
-    ``ceilings[s, a] + drift``, if given, is an upper bound on Q(s, a): an action that cannot
-    win is then not read at all.
+    ``known``, if given, holds the action values, which are then not computed here.
 
     Returns min (T^πV − V), max (T*V − V), the largest magnitude met and the number of switches.
     """
@@ -36,19 +34,13 @@ def improve(
     q = np.empty(n_actions)
     for state in range(n_states):
         incumbent, first, best = unsigned(policy[state]), state * n_actions, -np.inf
-        if ceilings is None:
-            for action in range(n_actions):
+        for action in range(n_actions):
+            if known is None:
                 read_ahead(P, first + action)
                 q[action] = backup(R[state, action], gamma, expected(P, first + action, values))
-                best = q[action] if q[action] > best else best
-        else:
-            for turn in range(n_actions):  # the incumbent first, as it sets the bar highest
-                action = policy[state] if turn == 0 else 0 if turn == policy[state] else turn
-                q[action] = -np.inf
-                if ceilings[state, action] + drift > best:
-                    q[action] = backup(R[state, action], gamma, expected(P, first + action, values))
-                    ceilings[state, action] = q[action] - drift
-                    best = q[action] if q[action] > best else best
+            else:
+                q[action] = known[state, action]
+            best = q[action] if q[action] > best else best
         kept = q[incumbent]
         if best > kept + margin:
             chosen = 0
@@ -65,6 +57,41 @@ def improve(
         size = magnitude if magnitude > size else size
         overflow += 0.0 * attained  # NaN once anything is not finite
     return low, high, size + overflow, switches
+
+
+@compiled
+def contenders(
+    P: Rows,
+    R: Floats,
+    gamma: float,
+    values: Floats,
+    policy: Actions,
+    ceilings: Floats,
+    drift: float,
+    q: Floats,
+) -> None:
+    """Write Q for the actions that may be best, and −inf for those whose rows need no reading.
+
+    ``ceilings[s, a] + drift`` is an upper bound on Q(s, a), and stays one.
+    """
+    n_states, n_actions = R.shape
+    rows, found = np.empty(R.size, np.int64), np.empty(R.size)
+    for state in range(n_states):
+        rows[state] = state * n_actions + policy[state]
+    expect_many(P, rows, 0, n_states, values, found)
+    count = n_states
+    for state in range(n_states):
+        bar = backup(R[state, policy[state]], gamma, found[state])
+        for action in range(n_actions):
+            q[state, action] = -np.inf
+            if action != policy[state] and ceilings[state, action] + drift > bar:
+                rows[count] = state * n_actions + action
+                count += 1
+    expect_many(P, rows, n_states, count, values, found)
+    for index in range(count):
+        state, action = divmod(rows[index], n_actions)
+        q[state, action] = backup(R[state, action], gamma, found[index])
+        ceilings[state, action] = q[state, action] - drift
 
 
 @compiled
@@ -97,8 +124,14 @@ def gauss_seidel(P: Rows, R: Floats, gamma: float, values: Floats, sweeps: int) 
 
 
 @compiled
+def expect_rows(P: Rows, rows: Actions, vector: Floats, out: Floats) -> None:
+    """Write P_π·vector, where the policy takes the given row in each state."""
+    expect_many(P, rows, 0, len(rows), vector, out)
+
+
+@compiled
 def apply_policy(P: Rows, rows: Actions, gamma: float, vector: Floats, out: Floats) -> None:
-    """Write (I − γP_π)·vector, where the policy takes the given row in each state."""
+    """Write (I − γP_π)·vector."""
+    expect_many(P, rows, 0, len(rows), vector, out)
     for state in range(len(rows)):
-        read_ahead(P, rows[state])
-        out[state] = vector[state] - gamma * expected(P, rows[state], vector)
+        out[state] = vector[state] - gamma * out[state]

@@ -12,9 +12,9 @@ from numba.extending import register_jitable
 from algos import formulas
 from numeric.mdp.checks import EPSILON, Floats
 
-from .backups import best_rewards, improve
+from .backups import best_rewards, contenders, improve
 from .problem import Problem
-from .results import InfiniteRewardError
+from .results import Actions, InfiniteRewardError
 
 span_bound = register_jitable(formulas.span_bound)
 
@@ -81,22 +81,23 @@ class Iterate:
 
     def back_up(self) -> None:
         """Improve the policy for the current values, and certify them."""
-        problem = self.problem
+        P, R, gamma, q = self.problem.P, self.problem.R, self.problem.gamma, None
         if self.ceilings is not None:
             self._raise_ceilings()
+            q = np.empty(R.shape)
+            contenders(P, R, gamma, self.values, self.policy, self.ceilings, self.drift, q)
         low, high, size, self.switches = improve(
-            problem.P,
-            problem.R,
-            problem.gamma,
-            self.values,
-            self.noise,
-            self.policy,
-            self.backed_up,
-            self.ceilings,
-            self.drift,
+            P, R, gamma, self.values, self.noise, self.policy, self.backed_up, q
         )
         self.iterations += 1
         self._certify(low, high, size)
+
+    def rows(self) -> Actions:
+        """Return the row of P that the policy takes in each state."""
+        R = self.problem.R
+        rows = np.arange(0, R.size, R.shape[1])
+        rows += self.policy
+        return rows
 
     def advance(self) -> None:
         """Take one step of value iteration."""

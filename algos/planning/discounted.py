@@ -11,9 +11,12 @@ from .problem import Problem, compressed
 from .refinement import certified
 from .results import Answer
 from .small import MAX_ITERATIONS, MAX_STATES, solve_small
+from .structure import expands, is_banded
 from .wavefront import iterate_from_goals
 
 POLICY_ITERATION = "policy iteration"
+MYOPIC = 0.8  # up to this discount, sweeps converge quickly without any mixing
+BANDED_ROUNDS = 8  # each is cheap, but news from a distant goal would need very many
 
 
 def solve_discounted(problem: Problem, tol: float, max_iter: int) -> Answer:
@@ -23,22 +26,27 @@ def solve_discounted(problem: Problem, tol: float, max_iter: int) -> Answer:
     """
     if len(problem.R) <= MAX_STATES:
         return _solve_small(problem, tol, max_iter)
-    problem, iterate = compressed(problem), None
-    if not problem.episodic and problem.width > 1:
+    problem, iterate, method = compressed(problem), None, POLICY_ITERATION
+    P, n_actions, certain = problem.P, problem.R.shape[1], problem.width == 1
+    may_mix = not problem.episodic and not certain
+    if may_mix and (not problem.is_sparse or problem.gamma <= MYOPIC or expands(P, n_actions)):
         iterate = Iterate(problem)
         if iterate_while_mixing(iterate, tol, max_iter):
             return certified(iterate, tol, max_iter, "modified policy iteration")
-    method = POLICY_ITERATION
-    from_goals = iterate_from_goals(problem, tol, max_iter) if problem.is_sparse else None
-    if from_goals is not None:
-        iterate, method = from_goals, "sweeps from the goals"
-        if iterate.finished(tol):
-            return certified(iterate, tol, max_iter, method)
-        method += f", then {POLICY_ITERATION}"
-    elif iterate is None:
-        iterate = Iterate(problem)
-    else:
-        iterate.back_up()
+        if iterate.iterations < max_iter:
+            iterate.back_up()
+    if problem.is_sparse and not certain and is_banded(P, n_actions):
+        iterate = iterate or Iterate(problem)
+        iterate_policies(iterate, tol, min(max_iter, iterate.iterations + BANDED_ROUNDS))
+    unfinished = iterate is None or not (iterate.finished(tol) or iterate.iterations >= max_iter)
+    if unfinished and problem.is_sparse and (n_actions > 1 or certain):
+        from_goals = iterate_from_goals(problem, tol, max_iter)
+        if from_goals is not None:
+            iterate, method = from_goals, "sweeps from the goals"
+            if iterate.finished(tol):
+                return certified(iterate, tol, max_iter, method)
+            method += f", then {POLICY_ITERATION}"
+    iterate = iterate or Iterate(problem)
     iterate_policies(iterate, tol, max_iter)
     return certified(iterate, tol, max_iter, method)
 

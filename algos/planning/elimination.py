@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from algos.compiled import compiled
+from numeric.compiled import compiled
 from numeric.mdp.checks import Floats
 
 from .problem import Rows

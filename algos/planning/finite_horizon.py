@@ -42,7 +42,7 @@ def backward_induction(mdp: MDP, horizon: int, final_values: Any = None) -> Sche
     error = worst = 0.0
     for t in reversed(range(horizon)):
         *_, size, _ = improve(
-            problem.P, problem.R, mdp.gamma, values[t + 1], 0.0, policy[t], values[t], None, 0.0
+            problem.P, problem.R, mdp.gamma, values[t + 1], 0.0, policy[t], values[t], None
         )
         if not math.isfinite(size):
             raise too_large()

@@ -30,7 +30,7 @@ def iterate_policies(
     while iterate.iterations < max_iter and stalls < PATIENCE:
         if iterate.finished(tol) and (rounds or not exact):
             return
-        rows = np.arange(0, R.size, R.shape[1]) + iterate.policy
+        rows = iterate.rows()
         residual = iterate.backed_up  # its buffer is free until the next backup
         apply_policy(P, rows, gamma, iterate.values, residual)
         np.subtract(R.reshape(-1)[rows], residual, out=residual)

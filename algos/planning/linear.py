@@ -14,6 +14,7 @@ from .backups import apply_policy
 from .elimination import downstream_first, factorise
 from .problem import Rows, rows_of
 from .results import Actions
+from .structure import expands
 
 NEGLIGIBLE = 1e-18  # fill that an exact elimination may drop
 DIRECT_STATES = 150  # a dense solve of this size costs less than a few Krylov steps
@@ -37,9 +38,7 @@ class LinearSolver:
     def __init__(self, P: Rows, gamma: float, width: int, transposed: bool = False) -> None:
         self.P, self.gamma = P, gamma
         self.sparse = type(P) is tuple
-        self.method = Method.BANDED if self.sparse else Method.KRYLOV
-        if not self.sparse and P.shape[1] <= DIRECT_STATES:
-            self.method = Method.DENSE
+        self.method: Method | None = None
         self.cheap = 12 + width
         self.drop, self.effort = 3e-3, 200 + width
         # Dropped probability can pass for a self-loop only where rows are distributions.
@@ -53,19 +52,30 @@ class LinearSolver:
             apply_policy(self.P, rows, self.gamma, vector, out)
             return out
 
+        if self.method is None:
+            self.method = self._first_method(rows)
         while True:
             solution = self._attempt(apply, rows, right, goal)
             if solution is not None:
                 return solution
             if self.method < Method.INCOMPLETE:
                 self.method = Method(self.method + 1) if self.sparse else Method.DENSE
+            if self.method == Method.KRYLOV and not expands(self.P, rows):
+                self.method = Method.INCOMPLETE
+
+    def _first_method(self, rows: Actions) -> Method:
+        if not self.sparse:
+            return Method.DENSE if len(rows) <= DIRECT_STATES else Method.KRYLOV
+        return Method.KRYLOV if expands(self.P, rows) else Method.BANDED
 
     def _attempt(self, apply: Operator, rows: Actions, right: Floats, goal: float) -> Floats | None:
         P, gamma = self.P, self.gamma
         if self.method == Method.DENSE:
             return _solve_dense(P[rows], gamma, right)
         if self.method == Method.KRYLOV:
-            return bicgstab(apply, lambda vector: vector, right, goal, patience=8)
+            return bicgstab(
+                apply, lambda vector: vector, right, goal, patience=40 if self.sparse else 12
+            )
         if self.method == Method.BANDED:
             order = np.arange(len(rows), dtype=np.int32)
         else:

@@ -7,23 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from algos.compiled import compiled
+from algos.formulas import residual_bound, span_bound
+from numeric.compiled import compiled, compiled_in_any_order
 from numeric.mdp.checks import Floats
 
-from .certificate import Iterate, span_bound
-from .problem import Rows
+from .backups import expect_rows
+from .certificate import Iterate
+from .problem import Problem, Rows
 from .results import Actions
-from .rows import AHEAD, expected, prefetch, unsigned
+from .rows import prefetch, unsigned
 
 WINDOW = 4  # sweeps over which the rate of mixing is judged
-SLOW = 0.94  # a sweep that leaves more of the span than this, the discount aside, is no use
-MYOPIC = 0.7  # up to this discount, sweeps converge quickly without any mixing
-MAX_SWEEPS = 60
+SLOW = 0.9  # a sweep that leaves more of the error than this is no use
+PATIENCE = 8  # improvements that fail to halve the residual's span
+SINGLE_PRECISION = 2e-6  # the least share of a residual that float32 sweeps can leave
+MEAN_UPDATES = 128  # in a sweep
 LOOKAHEAD = 32  # states
 
 
 @compiled
-def _pack(P: Rows, policy: Actions, packed: Actions, weights: Any, successors: Any) -> None:
+def _pack(P: Rows, policy: Actions, packed: Any, weights: Any, successors: Any) -> None:
     """Copy the rows that the policy has newly taken into tables of one width."""
     data, columns, offsets = P
     n_states, width = weights.shape
@@ -45,95 +48,110 @@ def _pack(P: Rows, policy: Actions, packed: Actions, weights: Any, successors: A
                 successors[state, slot] = columns[unsigned(first + slot)] if used else state
 
 
-@compiled
-def _propagate_packed(weights: Any, successors: Any, residual: Any, out: Any) -> None:
-    for state in range(len(out)):
-        prefetch(weights, state * weights.shape[1] + AHEAD)
-        prefetch(successors, state * weights.shape[1] + AHEAD)
-        total = np.float32(0)
-        for slot in range(weights.shape[1]):
-            total += weights[state, slot] * residual[successors[state, slot]]
-        out[state] = total
+@compiled_in_any_order
+def _sweep_deflated(
+    weights: Any, successors: Any, gamma: float, right: Any, x: Any, mean: float
+) -> tuple[float, float]:
+    """Sweep x ← right + γ(P_π·x − mean x) in place; return the largest change and the new mean.
 
-
-@compiled
-def _propagate(P: Rows, n_actions: int, policy: Actions, residual: Floats, out: Floats) -> None:
-    for state in range(len(out)):
-        out[state] = expected(P, state * n_actions + policy[state], residual)
-
-
-@compiled
-def _absorb(residual: Any, scale: float, values: Floats) -> tuple[float, float]:
-    """Add ``scale * residual`` to the values, and return the residual's range."""
-    low = high = residual[0]
-    for state in range(len(values)):
-        change = residual[state]
-        values[state] += scale * change
-        low = change if change < low else low
-        high = change if change > high else high
-    return low, high
-
-
-class Sweeps:
-    """Evaluates a policy by summing the series V^π = TV + Σ (γP_π)^k (TV − V)."""
-
-    def __init__(self, iterate: Iterate) -> None:
-        problem = iterate.problem
-        n_states = len(problem.R)
-        self.iterate = iterate
-        # Corrections need few digits, so short rows of even length are packed as float32.
-        self.packs = iterate.ceilings is None and problem.is_sparse
-        self.packs = self.packs and problem.width * problem.R.size <= 2 * problem.entries
-        if self.packs:
-            self.packed = np.full(n_states, -1)
-            self.weights = np.empty((n_states, problem.width), np.float32)
-            self.successors = np.empty((n_states, problem.width), np.uint32)
-        kind = np.float32 if self.packs else np.float64
-        self.residual, self.next = np.empty(n_states, kind), np.empty(n_states, kind)
-
-    def evaluate(self, goal: float) -> bool:
-        """Cut the residual's half-span to ``goal``; return False if the chain mixes too slowly."""
-        iterate, problem = self.iterate, self.iterate.problem
-        values, gamma = iterate.values, problem.gamma
-        middle, scale = (iterate.high + iterate.low) / 2, (iterate.high - iterate.low) / 2
-        scale += iterate.noise
-        _centre(iterate.backed_up, values, middle, 1 / scale, self.residual)
-        if self.packs:
-            _pack(problem.P, iterate.policy, self.packed, self.weights, self.successors)
-        spans, mixing = [1.0], True
-        while mixing and len(spans) <= MAX_SWEEPS:
-            if self.packs:
-                _propagate_packed(self.weights, self.successors, self.residual, self.next)
-            else:
-                _propagate(problem.P, problem.R.shape[1], iterate.policy, self.residual, self.next)
-            self.residual, self.next = self.next, self.residual
-            scale *= gamma
-            low, high = _absorb(self.residual, scale, values)
-            spans.append((high - low) / 2)
-            if scale * spans[-1] <= goal or spans[-1] <= 1e-5 * self.packs:
-                break
-            if len(spans) > WINDOW and gamma > MYOPIC:
-                mixing = spans[-1] <= SLOW**WINDOW * spans[-1 - WINDOW]
-        values += span_bound(gamma, middle + scale * (low + high) / 2)
-        return mixing
+    Taking out the mean removes the one slow mode, and shifts the solution by a constant only.
+    """
+    width, stride = weights.shape[1], len(x) // MEAN_UPDATES + 1
+    discount, largest = np.float32(gamma), np.float32(0)
+    for first in range(0, len(x), stride):
+        start, moved = np.float32(-mean), np.float32(0)
+        for state in range(unsigned(first), unsigned(min(first + stride, len(x)))):
+            total = start
+            for slot in range(width):
+                total += weights[state, slot] * x[successors[state, slot]]
+            value = right[state] + discount * total
+            change, x[state] = value - x[state], value
+            moved += change
+            largest = max(largest, abs(change))
+        mean += moved / len(x)
+    return largest, mean
 
 
 @compiled
 def _centre(backed_up: Floats, values: Floats, middle: float, scale: float, out: Any) -> None:
-    """Write the residual, centred and scaled to [−1, 1], and move on to V = TV."""
     for state in range(len(values)):
-        out[state] = (backed_up[state] - values[state] - middle) * scale
-        values[state] = backed_up[state]
+        out[state] = (backed_up[state] - values[state] - middle) / scale
+
+
+@compiled
+def _correct(values: Floats, scale: float, correction: Any, constant: float) -> None:
+    for state in range(len(values)):
+        values[state] += scale * correction[state] + constant
+
+
+def _is_slow(sizes: list[float]) -> bool:
+    return len(sizes) > WINDOW and not sizes[-1] <= SLOW**WINDOW * sizes[-1 - WINDOW]
+
+
+class PackedSweeps:
+    """Evaluates by Gauss-Seidel on a copy of the policy's rows. Corrections need only float32."""
+
+    def __init__(self, problem: Problem) -> None:
+        n_states = len(problem.R)
+        self.packed = np.full(n_states, -1, np.int32)
+        self.weights = np.empty((n_states, problem.width), np.float32)
+        self.successors = np.empty((n_states, problem.width), np.uint32)
+
+    def __call__(self, iterate: Iterate, goal: float) -> bool:
+        """Cut the residual's half-span to ``goal``; return False if the chain mixes too slowly."""
+        values, gamma = iterate.values, iterate.problem.gamma
+        middle = (iterate.high + iterate.low) / 2
+        scale = (iterate.high - iterate.low) / 2 + iterate.noise
+        right = np.empty(len(values), np.float32)
+        _centre(iterate.backed_up, values, middle, scale, right)
+        # The middle of a skewed residual is far from most of it, which would waste digits.
+        typical = right.mean()
+        right -= typical
+        x, mean, changes = right.copy(), 0.0, [2.0]
+        _pack(iterate.problem.P, iterate.policy, self.packed, self.weights, self.successors)
+        enough = max(goal / scale, SINGLE_PRECISION)
+        while changes[-1] > enough and not _is_slow(changes):
+            change, mean = _sweep_deflated(self.weights, self.successors, gamma, right, x, mean)
+            changes.append(change)
+        if not changes[-1] < changes[0]:
+            return False
+        _correct(values, scale, x, residual_bound(gamma, middle + scale * (typical + gamma * mean)))
+        return changes[-1] <= enough
+
+
+def sum_series(iterate: Iterate, goal: float) -> bool:
+    """Do the same by summing V^π = TV + Σ (γP_π)^k (TV − V) until its terms are constant."""
+    problem = iterate.problem
+    P, rows, gamma = problem.P, iterate.rows(), problem.gamma
+    term, following = iterate.backed_up - iterate.values, np.empty(len(problem.R))
+    values = iterate.values
+    values[:] = iterate.backed_up
+    spans = [(iterate.high - iterate.low) / 2 + iterate.noise]
+    while True:
+        expect_rows(P, rows, term, following)
+        np.multiply(following, gamma, out=term)
+        values += term
+        low, high = float(term.min()), float(term.max())
+        spans.append((high - low) / 2)
+        # The next term is smaller again, by about the same factor.
+        done = spans[-1] <= goal or spans[-1] / spans[-2] <= goal / spans[-1]
+        if done or _is_slow(spans):
+            values += span_bound(gamma, (low + high) / 2)
+            return done
 
 
 def iterate_while_mixing(iterate: Iterate, tol: float, max_iter: int) -> bool:
     """Run modified policy iteration to the end, or return False once it proves slow."""
-    sweeps, n_states = Sweeps(iterate), len(iterate.values)
+    problem, stalls = iterate.problem, 0
+    short = problem.is_sparse and iterate.ceilings is None
+    even = problem.width * problem.R.size <= 2 * problem.entries
+    evaluate = PackedSweeps(problem) if short and even else sum_series
     while not iterate.finished(tol) and iterate.iterations < max_iter:
         # Evaluating finely is wasted while many actions still change.
-        share = iterate.switches / n_states
-        goal = (iterate.high - iterate.low) / 2 * min(0.1, share)
-        if not sweeps.evaluate(max(goal, iterate.target(tol))):
+        share, span = iterate.switches / len(problem.R), iterate.high - iterate.low
+        goal = span / 2 * min(0.4, 50 * share)
+        if stalls > PATIENCE or not evaluate(iterate, max(goal, iterate.target(tol))):
             return False
         iterate.back_up()
+        stalls += iterate.high - iterate.low > span / 2
     return True

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from algos.compiled import compiled
+from numeric.compiled import compiled
 from numeric.mdp.checks import Floats
 
 from .problem import Problem, Rows
@@ -30,7 +30,7 @@ def order_from_goals(problem: Problem) -> Ordering | None:
     estimates, starts = np.empty(n_states), np.zeros(n_states + 1, index)
     states, parents, depths = np.empty((3, n_states), index)
     n_goals = _find_goals(P, R, gamma, problem.episodic, estimates, starts, states)
-    if not 0 < 2 * n_goals <= n_states:
+    if n_goals == 0:
         return None
     sources = np.empty(starts[-1], index)
     _list_sources(P, starts, sources)
@@ -44,6 +44,7 @@ def _find_goals(
 ) -> int:
     """Write lower bounds on V*, and list the states whose bound stands out; return how many.
 
+    That is 0 if many states stand out, or if many pay more a step than the best one is worth.
     The same pass counts the likely transitions into each state, cumulatively, in ``starts``.
     """
     data, columns, offsets = P
@@ -70,13 +71,20 @@ def _find_goals(
             best = value if value > best else best
         values[state] = best
         top = best if best > top else top
-    n_goals = 0
+    n_goals = entered = richer = 0
     for state in range(n_states):
-        starts[state + 1] += starts[state]
         if values[state] - floor > GOAL_SHARE * (top - floor):
             goals[n_goals] = state
             n_goals += 1
-    return n_goals
+            entered += starts[state] > 0  # a wall is worth 0 like a goal, but nothing enters it
+        else:
+            pays = False
+            for action in range(n_actions):
+                pays |= R[state, action] > (1 - gamma) * top
+            richer += pays
+    for state in range(n_states):
+        starts[state + 1] += starts[state]
+    return n_goals if 2 * entered <= n_states and 4 * richer <= n_states else 0
 
 
 @compiled

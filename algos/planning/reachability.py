@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from algos.compiled import compiled
+from numeric.compiled import compiled
 from numeric.mdp.checks import Bools
 
 from .results import Actions

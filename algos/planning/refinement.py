@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from numba.extending import register_jitable
 
-from algos.compiled import compiled
+from numeric.compiled import compiled
 from numeric.mdp.checks import EPSILON, Floats
 
 from .certificate import Iterate

@@ -46,6 +46,11 @@ def expected(P: Rows, row: int, values: Any) -> float:
     raise NotImplementedError("for kernels only")
 
 
+def expect_many(P: Rows, rows: Any, start: int, stop: int, values: Any, out: Any) -> None:
+    """Write ``expected(P, rows[i], values)`` to ``out[i]``, for ``start`` ≤ i < ``stop``."""
+    raise NotImplementedError("for kernels only")
+
+
 def extent(P: Rows, row: int) -> tuple[Any, Any]:
     """Return the range of positions at which a row's entries are stored."""
     raise NotImplementedError("for kernels only")
@@ -98,10 +103,43 @@ def _expected_sparse(P: Any, row: Any, values: Any) -> Any:
     return total
 
 
+def _many_dense(P: Any, rows: Any, start: Any, stop: Any, values: Any, out: Any) -> None:
+    """Four rows at once, against a copy of the vector that starts on a cache line."""
+    spare = np.empty(len(values) + 8)
+    skip = -np.intp(spare.ctypes.data // 8) % 8
+    for column in range(len(values)):
+        spare[unsigned(skip + column)] = values[column]
+    for a in range(start, stop, 4):
+        b, c, d = min(a + 1, stop - 1), min(a + 2, stop - 1), min(a + 3, stop - 1)
+        row_a, row_b, row_c, row_d = rows[a], rows[b], rows[c], rows[d]
+        for_a = for_b = for_c = for_d = 0.0
+        for column in range(len(values)):
+            value = spare[unsigned(skip + column)]
+            for_a += P[row_a, column] * value
+            for_b += P[row_b, column] * value
+            for_c += P[row_c, column] * value
+            for_d += P[row_d, column] * value
+        out[a], out[b], out[c], out[d] = for_a, for_b, for_c, for_d
+
+
+def _many_sparse(P: Any, rows: Any, start: Any, stop: Any, values: Any, out: Any) -> None:
+    for index in range(unsigned(start), unsigned(stop)):
+        soon = P[2][unsigned(rows[min(index + unsigned(16), unsigned(stop - 1))])]
+        prefetch(P[0], soon)
+        prefetch(P[1], soon)
+        out[index] = expected(P, rows[index], values)
+
+
 # The bound on a backup's rounding holds for any order of summation.
 overload(expected, jit_options={"fastmath": {"reassoc", "contract"}}, strict=False)(
     lambda P, row, values: _expected_dense if isinstance(P, types.Array) else None
 )
 overload(expected, jit_options={"fastmath": {"contract"}}, strict=False)(
     lambda P, row, values: None if isinstance(P, types.Array) else _expected_sparse
+)
+overload(expect_many, jit_options={"fastmath": {"reassoc", "contract"}}, strict=False)(
+    lambda P, rows, start, stop, values, out: _many_dense if isinstance(P, types.Array) else None
+)
+overload(expect_many, strict=False)(
+    lambda P, rows, start, stop, values, out: None if isinstance(P, types.Array) else _many_sparse
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from algos.compiled import compiled
+from numeric.compiled import compiled
 from numeric.mdp.checks import Floats
 
 from .backups import gauss_seidel, improve
@@ -41,7 +41,7 @@ def solve_small(
     noise, iterations = 0.0, 0
     while True:
         gauss_seidel(P, R, gamma, values, sweeps)
-        low, high, size, _ = improve(P, R, gamma, values, noise, policy, answer, None, 0.0)
+        low, high, size, _ = improve(P, R, gamma, values, noise, policy, answer, None)
         iterations += 1
         noise = precision * size + UNDERFLOW
         centre, radius = enclose(gamma, episodic, low, high, noise + reward_error, mass_error)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from algos.compiled import compiled
+from numeric.compiled import compiled
 from numeric.mdp import MDP
 from numeric.mdp.checks import Floats
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from algos.compiled import compiled
+from numeric.compiled import compiled
 from numeric.mdp.checks import Floats
 
 from .certificate import Iterate

@@ -58,9 +58,7 @@ def distributions(rows: Floats, name: Callable[[int], str], entry: str) -> Float
 
 
 def start_distribution(start: Any, n_states: int) -> Floats:
-    """Return the start distribution, uniform by default."""
-    if start is None:
-        return np.full(n_states, 1 / n_states)
+    """Return one probability per state."""
     start = as_floats("start", start)
     if start.shape != (n_states,):
         raise ModelError(
@@ -90,7 +88,7 @@ def availability(rewards: Floats) -> Bools:
         )
     available = rewards > -np.inf
     if not available.all():
-        for state in np.flatnonzero(~available.any(axis=1))[:1]:
+        for state in np.flatnonzero(~(available @ np.ones(rewards.shape[1], bool)))[:1]:
             raise ModelError(
                 f"state {state} has no available action: give it one, or mark it as terminal"
             )

@@ -9,23 +9,48 @@ from .checks import EPSILON, NEGLIGIBLE, SUM_TOLERANCE, Bools, Floats, ModelErro
 
 Matrix = Any  # a two-dimensional ndarray or a csr_array
 
+BULK = 30_000  # entries; a smaller matrix is not worth importing Numba for
 
-def copy_transitions(P: Any) -> Matrix:
-    """Return ``P`` as a new matrix whose row s·A + a belongs to state s and action a."""
+
+def read_transitions(P: Any) -> Any:
+    """Check the type and the shape of ``P``; return an (S, A, S) array or a CSR matrix."""
     if sp.issparse(P):
         if P.ndim != 2 or 0 in P.shape or P.shape[0] % P.shape[1]:
             raise ModelError(f"a sparse P must have shape (S·A, S) with S, A ≥ 1, not {P.shape}")
-        return _copy_sparse(P)
-    P = as_floats("P", P)
+        return _as_csr(P)
+    P = np.asarray(P) if isinstance(P, np.ndarray) and P.dtype.kind in "biuf" else as_floats("P", P)
     if P.ndim != 3 or 0 in P.shape or P.shape[0] != P.shape[2]:
         raise ModelError(
             f"P must have shape (S, A, S) with S, A ≥ 1, not {P.shape}; "
             "the axes are state, action, next state"
         )
-    return P.reshape(-1, len(P))
+    return P
 
 
-def _copy_sparse(P: Any) -> sp.csr_array:
+def clean_copy(P: Any, ignored: Bools) -> tuple[Matrix, int]:
+    """Return a new matrix (S·A, S) of distributions, the ignored rows 0, and its row width."""
+    if sp.issparse(P) and len(P.data) >= BULK:
+        from . import bulk
+
+        if accepted := bulk.clean_copy(P, ignored):
+            return accepted
+    P = copy_sparse(P) if sp.issparse(P) else _copy_dense(P)
+    if ignored.any():
+        clear_rows(P, ignored)
+    check_probabilities(P)
+    width = row_width(P)
+    _normalise(P, ignored, width)
+    return P, width
+
+
+def _copy_dense(P: Any) -> Floats:
+    spare = np.empty(P.size + 8)  # rows that start on a cache line are read a third faster
+    copy = spare[-(spare.ctypes.data // 8) % 8 :][: P.size]
+    copy.reshape(P.shape)[...] = P
+    return copy.reshape(-1, len(P))
+
+
+def _as_csr(P: Any) -> Any:
     """SciPy's conversions trust their input, so its indices are checked before each one."""
     if P.dtype.kind not in "biuf":
         raise ModelError(f"P must hold real numbers, but its entries have the type {P.dtype}")
@@ -34,7 +59,23 @@ def _copy_sparse(P: Any) -> sp.csr_array:
             P = _well_formed_copy(P).tocsr()
         except (ValueError, TypeError, IndexError) as error:
             raise ModelError(f"the sparse matrix P is malformed: {error}") from None
-    _check_csr(P)
+    first, columns = P.indptr, P.indices
+    if (
+        first.shape != (P.shape[0] + 1,)
+        or columns.ndim != 1
+        or columns.shape != P.data.shape
+        or first.dtype.kind not in "iu"
+        or columns.dtype.kind not in "iu"
+        or first[0] != 0
+        or first[-1] > len(columns)
+    ):
+        raise ModelError("the sparse matrix P is malformed: indptr, indices and data disagree")
+    return P
+
+
+def copy_sparse(P: Any) -> sp.csr_array:
+    """Copy a CSR matrix, with sorted columns and repeated entries added up."""
+    _check_indices(P)
     index = np.int32 if max(len(P.data), P.shape[0]) < 2**31 else np.int64
     used = slice(P.indptr[-1])
     copy = sp.csr_array(P.shape)
@@ -57,19 +98,9 @@ def _well_formed_copy(P: Any) -> Any:
     return P
 
 
-def _check_csr(P: Any) -> None:
+def _check_indices(P: Any) -> None:
     n_rows, n_states = P.shape
     first, columns = P.indptr, P.indices
-    if (
-        first.shape != (n_rows + 1,)
-        or columns.ndim != 1
-        or columns.shape != P.data.shape
-        or first.dtype.kind not in "iu"
-        or columns.dtype.kind not in "iu"
-        or first[0] != 0
-        or first[-1] > len(columns)
-    ):
-        raise ModelError("the sparse matrix P is malformed: indptr, indices and data disagree")
     falling = first[1:] < first[:-1]
     if falling.any():
         where = place(falling.argmax(), n_rows // n_states)
@@ -145,7 +176,7 @@ def row_scales(sums: Floats, n_actions: int, width: int) -> Floats | None:
     return np.where(miss > rounding, sums, 1.0)
 
 
-def normalise(P: Matrix, ignored: Bools, width: int) -> None:
+def _normalise(P: Matrix, ignored: Bools, width: int) -> None:
     """Make sure in place that every row but the ignored ones is a distribution."""
     with np.errstate(over="ignore"):
         sums = P @ np.ones(P.shape[1])

@@ -13,6 +13,8 @@ from .checks import EPSILON, Bools, Floats, ModelError
 from .matrix import Matrix
 from .outcomes import Outcomes, numbered, read_table
 
+BLOCK = 2**15  # rewards averaged at a time, so that they stay in the processor's cache
+
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class MDP:
@@ -48,7 +50,6 @@ class MDP:
     transitions: Matrix
     rewards: Floats
     available: Bools
-    start: Floats
     terminal: Bools
     episodic: bool
     is_sparse: bool
@@ -66,8 +67,8 @@ class MDP:
         available: Any = None,
     ) -> None:
         gamma = checks.discount(gamma)
-        P = matrix.copy_transitions(P)
-        S, A = P.shape[1], P.shape[0] // P.shape[1]
+        P = matrix.read_transitions(P)
+        S, A = P.shape[:2] if P.ndim == 3 else (P.shape[1], P.shape[0] // P.shape[1])
         R = checks.as_floats("R", R)
         if R.shape not in ((S, A), (S, A, S)):
             raise ModelError(
@@ -77,21 +78,23 @@ class MDP:
         terminal = _terminal_mask(terminal, S)
         if available is not None:
             R[~checks.mask("available", available, (S, A))] = -np.inf
-        R[terminal] = 0
-        ignored = np.isneginf(R).all(axis=2) if R.ndim == 3 else -np.inf == R
-        ignored[terminal] = True
-        if ignored.any():
-            matrix.clear_rows(P, ignored.ravel())
-        matrix.check_probabilities(P)
-        width = matrix.row_width(P)
-        matrix.normalise(P, ignored.ravel(), width)
+        episodic = bool(terminal.any())
+        if episodic:
+            R[terminal] = 0
+        usable = checks.availability(R.max(axis=2) if R.ndim == 3 else R)
+        ignored = ~usable
+        if episodic:
+            ignored[terminal] = True
+        P, width = matrix.clean_copy(P, ignored.ravel())
         reward_error = 0.0, 0.0
         if R.ndim == 3:
             self._set(_transition_rewards=R.reshape(S * A, S))
-            R, reward_error = _expected_rewards(P, R, width)
-            matrix.clear_rows(P, np.isneginf(R).ravel())
-            matrix.check_probabilities(P)
-        self._store(P, R, gamma, start, terminal, bool(terminal.any()), width, reward_error)
+            R, reward_error = _expected_rewards(P, R, usable, width)
+            usable = checks.availability(R)
+            if not usable.all():
+                matrix.clear_rows(P, ~usable.ravel())
+                matrix.check_probabilities(P)
+        self._store(P, R, usable, gamma, start, terminal, episodic, width, reward_error)
 
     @classmethod
     def from_outcomes(
@@ -119,11 +122,13 @@ class MDP:
         R = np.where(listed | terminal[:, None], means.reshape(S, A), -np.inf)
         kept = ~outcomes.terminated | terminal[outcomes.next_state]
         where = rows[kept], outcomes.next_state[kept]
-        P = matrix.copy_transitions(sp.coo_array((outcomes.probability[kept], where), (S * A, S)))
+        P = matrix.copy_sparse(sp.csr_array((outcomes.probability[kept], where), (S * A, S)))
         episodic = bool(terminal.any() or outcomes.terminated.any())
         reward_error = averaging_error(means, outcomes.total(np.abs(terms)), width)
         mdp = cls.__new__(cls)
-        mdp._store(P, R, gamma, start, terminal, episodic, width, reward_error)
+        mdp._store(
+            P, R, checks.availability(R), gamma, start, terminal, episodic, width, reward_error
+        )
         mdp._set(outcomes=_read_only(outcomes))
         return mdp
 
@@ -143,6 +148,11 @@ class MDP:
         other = copy(self)
         other._set(gamma=checks.discount(gamma))
         return other
+
+    @cached_property
+    def start(self) -> Floats:
+        """The distribution of the first state, shape (S,)."""
+        return _read_only([np.full(self.n_states, 1 / self.n_states)])[0]
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -182,6 +192,7 @@ class MDP:
         self,
         P: Matrix,
         R: Floats,
+        available: Bools,
         gamma: float,
         start: Any,
         terminal: Bools,
@@ -189,12 +200,13 @@ class MDP:
         width: int,
         reward_error: tuple[float, float],
     ) -> None:
-        available, start = checks.availability(R), checks.start_distribution(start, len(R))
+        if start is not None:
+            self._set(start=_read_only([checks.start_distribution(start, len(R))])[0])
         sparse = sp.issparse(P)
         _read_only((P.data, P.indices, P.indptr) if sparse else (P,))
-        _read_only((R, available, start, terminal))
+        _read_only((R, available, terminal))
         self._set(n_states=R.shape[0], n_actions=R.shape[1], gamma=gamma, is_sparse=sparse)
-        self._set(transitions=P, rewards=R, available=available, start=start, terminal=terminal)
+        self._set(transitions=P, rewards=R, available=available, terminal=terminal)
         self._set(episodic=episodic, width=width, reward_error=reward_error)
 
 
@@ -204,17 +216,21 @@ def _terminal_mask(terminal: Any, n_states: int) -> Bools:
     return checks.mask("terminal", terminal, (n_states,))
 
 
-def _expected_rewards(P: Matrix, R: Floats, width: int) -> tuple[Floats, tuple[float, float]]:
+def _expected_rewards(
+    P: Matrix, R: Floats, usable: Bools, width: int
+) -> tuple[Floats, tuple[float, float]]:
     """Average r(s,a,s') over the possible next states, and bound the rounding in doing so."""
-    S, A, _ = R.shape
-    R = R.reshape(S * A, S)
-    best = R.max(axis=1)
-    checks.availability(best.reshape(S, A))
-    weights = P.toarray() if sp.issparse(P) else P
-    terms = np.multiply(weights, R, out=np.zeros_like(R), where=weights > 0)
-    expected = np.where(best > -np.inf, terms.sum(axis=1), -np.inf)
-    finite, sizes = expected > -np.inf, np.abs(terms, out=terms).sum(axis=1)
-    return expected.reshape(S, A), averaging_error(expected[finite], sizes[finite], width)
+    R = R.reshape(P.shape)
+    means, sizes = np.empty((2, len(R)))
+    step = BLOCK // R.shape[1] + 1
+    for rows in (slice(first, first + step) for first in range(0, len(R), step)):
+        weights, rewards = P[rows].toarray() if sp.issparse(P) else P[rows], R[rows]
+        if rewards.min() == -np.inf:  # which counts only where it can happen
+            rewards = np.where(weights > 0, rewards, 0)
+        means[rows], sizes[rows] = np.vecdot(weights, rewards), np.vecdot(weights, abs(rewards))
+    means[~usable.ravel()] = -np.inf
+    finite = means > -np.inf
+    return means.reshape(usable.shape), averaging_error(means[finite], sizes[finite], width)
 
 
 def averaging_error(means: Floats, sizes: Floats, terms: int) -> tuple[float, float]:
