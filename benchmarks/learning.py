@@ -206,7 +206,7 @@ def start(_):
 def false_alarms(options):
     from scipy.stats import beta
 
-    from rlproof.experiments.learning import EXPERIMENTS
+    from rlproof.experiments import EXPERIMENTS
 
     for experiment in EXPERIMENTS:
         started, seeds = process_time(), options.seeds

@@ -8,7 +8,7 @@ trpo-cartpole, trpo-pendulum, ppo-cartpole
     the seeds; our defaults were tuned on seeds below 100. Our time covers the whole call, and the
     peer's leaves out building its model. Neither counts imports. The peers are slow, so each of
     their runs is stopped at twice the target ratio times our median, and a ratio marked ≥ is a
-    lower bound. With --full they run to the end, which takes about a quarter of an hour.
+    lower bound. With --full they run to the end, which takes several times as long.
 returns
     ``gae`` and ``lambda_returns`` on random batches beside rlax, jitted and warmed up. The script
     fails if their answers differ.

@@ -9,8 +9,8 @@ import numpy as np
 from algos.approximation.linear import Active
 from algos.approximation.protocol import Array
 from algos.training import SettingError, whole_number
+from algos.training.limits import BASIS_FEATURES
 
-MAX_FEATURES = 10**7
 _UNBOUNDED = 1e30  # Gymnasium often writes an infinite bound as the largest float32
 
 
@@ -48,9 +48,9 @@ class _Box:
 
 
 def _within_limit(size: int) -> int:
-    if size > MAX_FEATURES:
+    if size > BASIS_FEATURES:
         raise SettingError(
-            f"that makes {size:,} features, and the limit is {MAX_FEATURES:,}; "
+            f"that makes {size:,} features, and the limit is {BASIS_FEATURES:,}; "
             "use fewer along each dimension, or a Network"
         )
     return size

@@ -44,6 +44,16 @@ class FeatureMap:
         return features.reshape(len(inputs), self.size)
 
 
+def _state_numbers(inputs: Any, states: int) -> Array:
+    """A batch of whole numbers from 0, where NumPy would round 0.5 and count −1 from the end."""
+    given = np.asarray(inputs).reshape(len(inputs))
+    if len(given) == 1 and given.dtype == np.intp and 0 <= given[0] < states:  # as learners ask
+        return given
+    for state in given[~((given >= 0) & (given < states) & (given % 1 == 0))]:
+        raise SettingError(f"the approximator has {states} states, from 0; got state {state}")
+    return given.astype(np.intp)
+
+
 @dataclass(frozen=True)
 class OneHot:
     """One feature for each state number."""
@@ -55,7 +65,7 @@ class OneHot:
         return self.size
 
     def __call__(self, inputs: Any) -> Active:
-        return Active(np.asarray(inputs, dtype=np.intp).reshape(len(inputs), 1))
+        return Active(_state_numbers(inputs, self.size)[:, None])
 
 
 class FeatureTable:
@@ -71,7 +81,7 @@ class FeatureTable:
         self.states, self.size = len(self.table), self.table.shape[-1]
 
     def __call__(self, inputs: Any) -> Array:
-        return self.table[np.asarray(inputs, dtype=np.intp).reshape(len(inputs))]
+        return self.table[_state_numbers(inputs, self.states)]
 
 
 class _DensePass:

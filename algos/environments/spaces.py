@@ -11,8 +11,8 @@ from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
 from algos.training import BadEnvironmentError, SpaceError
+from algos.training.limits import TABLE_ENTRIES
 
-MAX_STATES = 10**8
 _INTEGERS = (int, np.int64)
 
 
@@ -63,7 +63,7 @@ def _assemble(space: Any, values: Iterator[int]) -> Any:
 def is_finite(space: Space) -> bool:
     """Whether a table can have a row for each observation."""
     ranges = _ranges(space)
-    return ranges is not None and math.prod(count for _, count in ranges) <= MAX_STATES
+    return ranges is not None and math.prod(count for _, count in ranges) <= TABLE_ENTRIES
 
 
 class StateIndex:
@@ -83,10 +83,10 @@ class StateIndex:
         self.space, self._ranges = space, ranges
         self.shape = tuple(count for _, count in ranges)
         self.size = math.prod(self.shape)
-        if self.size > MAX_STATES:
+        if self.size > TABLE_ENTRIES:
             raise SpaceError(
                 f"the observation space has about 10^{math.log10(self.size):.0f} states, and a "
-                f"table holds at most {MAX_STATES:,}; use function approximation"
+                f"table holds at most {TABLE_ENTRIES:,}; use function approximation"
             )
         self._numbers: dict[tuple[Any, ...], int] = {}
         self._is_identity = isinstance(space, spaces.Discrete) and space.start == 0

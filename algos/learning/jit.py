@@ -11,6 +11,7 @@ from algos import formulas
 from numeric.compiled import compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Whole = Any  # an integer of any width: unsigned ones spare Numba a test for negative indices
 
 # Nothing inlined allocates, and counting references would cost more than the update itself.
 INLINE = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}

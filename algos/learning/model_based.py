@@ -14,15 +14,14 @@ from algos.formulas import running_mean
 from algos.learning.approximate.estimators import fresh, is_regressor
 from algos.learning.experience import as_experience, is_recorded
 from algos.learning.policies import Policy
-from algos.learning.recording import record_episodes
+from algos.learning.recording import record
 from algos.learning.run import Options
-from algos.learning.source import Origin, Replay, masks
+from algos.learning.source import Origin, Replay, masks, open_live
 from algos.learning.tabular import control
 from algos.learning.tabular.setup import state_index
 from algos.training import SettingError, SpaceError, one_of, whole_number
+from algos.training.limits import MODEL_PREDICTIONS
 from numeric import MDP
-
-MAX_PREDICTIONS = 10**7  # pairs × outcomes that fit_model will tabulate
 
 DYNAMIC_PROGRAMMING = ("solve", "value_iteration", "policy_iteration")
 SAMPLING = ("mc_control", "sarsa", "expected_sarsa", "q_learning")
@@ -42,7 +41,7 @@ class _Transitions(NamedTuple):
     pairs: Array  # state * n_actions + action
     rewards: Array
     outcomes: Array  # 2 * next state + terminated
-    index: StateIndex
+    states: StateIndex
     available: Array
     start: Array
     gamma: float
@@ -69,7 +68,9 @@ def _transitions(
     source: Origin, policy: Policy, n_states: int, n_actions: int, options: Options
 ) -> _Transitions:
     if not is_recorded(source):
-        source = record_episodes(source, policy, **options)  # type: ignore[arg-type]
+        live = open_live(source, options)
+        state_index(live)  # refuses a space that has no table, before any step is taken
+        source = record(live, policy, options)
     elif unused := sorted(options.keys() - {"gamma"}) + ["policy"] * (policy is not None):
         raise SettingError(f"{unused[0]} applies to environments; recorded episodes are used whole")
     sizes = whole_number("n_states", n_states), whole_number("n_actions", n_actions)
@@ -114,7 +115,7 @@ def fit_table_model(
     ):
         count, mean = seen.get((pair, outcome), (0, 0.0))
         seen[pair, outcome] = count + 1, running_mean(mean, count + 1, reward)
-    totals = np.bincount(data.pairs, minlength=data.index.size * data.n_actions)
+    totals = np.bincount(data.pairs, minlength=data.states.size * data.n_actions)
     outcomes: dict[int, Outcomes] = defaultdict(list)
     for (pair, outcome), (count, mean) in sorted(seen.items()):
         outcomes[pair].append((count / totals[pair], outcome // 2, mean, outcome % 2 == 1))
@@ -151,10 +152,10 @@ def fit_model(
     if not (hasattr(classifier, "fit") and hasattr(classifier, "predict_proba")):
         raise SettingError(f"the classifier needs fit and predict_proba; got {classifier!r:.80}")
     data = _transitions(source, policy, n_states, n_actions, options)
-    labels, n_pairs = np.unique(data.outcomes), data.index.size * data.n_actions
-    if n_pairs * max(len(labels), 1 if features else sum(data.index.shape)) > MAX_PREDICTIONS:
+    labels, n_pairs = np.unique(data.outcomes), data.states.size * data.n_actions
+    if n_pairs * max(len(labels), 1 if features else sum(data.states.shape)) > MODEL_PREDICTIONS:
         raise SpaceError(
-            f"tabulating this model of {n_pairs:,} pairs takes more than {MAX_PREDICTIONS:,} "
+            f"tabulating this model of {n_pairs:,} pairs takes more than {MODEL_PREDICTIONS:,} "
             "numbers; use fit_table_model"
         )
     rows = _pair_inputs(data, features)
@@ -173,8 +174,8 @@ def fit_model(
 
 def _pair_inputs(data: _Transitions, features: Callable[[Array, Array], Any] | None) -> Array:
     """One row for each pair."""
-    shape = *data.index.shape, data.n_actions
-    pairs = np.arange(data.index.size * data.n_actions)
+    shape = *data.states.shape, data.n_actions
+    pairs = np.arange(data.states.size * data.n_actions)
     if features is None:
         parts = zip(np.unravel_index(pairs, shape), shape, strict=True)
         return np.hstack([part[:, None] == np.arange(size) for part, size in parts]).astype("f4")

@@ -55,7 +55,7 @@ def sampler(policy: Policy, source: Source, rng: np.random.Generator) -> Callabl
         return lambda seen: np.asarray(policy(seen))
     actions = discrete_actions(space)
     if callable(policy):
-        ask = getattr(policy, "probabilities", policy)
+        ask: Any = getattr(policy, "probabilities", policy)
         return lambda seen: _draw(_probabilities(ask(seen), actions, seen).cumsum(), rng)
     if policy is None and source.rules is None:
         return lambda _: int(rng.random() * len(actions))

@@ -35,8 +35,11 @@ def record_episodes(
     env: Environment, policy: Policy = None, **options: Unpack[Options]
 ) -> Experience:
     """Follow ``policy`` (uniform by default) and keep every episode."""
+    return record(Live(env, options, default_gamma=1.0), policy, options)
+
+
+def record(source: Live, policy: Policy, options: Options) -> Experience:
     run = Run(options, UNUSED, UNUSED)
-    source = Live(env, options, default_gamma=1.0)
     n_actions = action_count(source)
     gamma = getattr(source.task.env.unwrapped, "gamma", None)
     if options.get("gamma") is not None:

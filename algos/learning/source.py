@@ -83,7 +83,8 @@ class Live:
 
     def _feed(self, run: Run, agent: Agent, encode: Encoder) -> None:
         env, act, learn = self.task.env, agent.act, agent.learn
-        step, last_step = env.step, run.max_steps
+        step: Callable[[Any], tuple[Any, ...]] = env.step
+        last_step = run.max_steps
         space = self.action_space
         first_action = int(space.start) if isinstance(space, spaces.Discrete) else 0
         seed: int | None = int(run.rng.integers(2**31))

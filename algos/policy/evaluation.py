@@ -9,11 +9,11 @@ from algos import formulas, planning
 from algos.approximation import Array
 from algos.policy.distributions import categorical_kl
 from algos.training import SettingError, whole_number
+from algos.training.limits import TABLE_ENTRIES
 from numeric import MDP
 
 TIE = 1e-12  # Q values this close, relatively, differ by rounding alone
 OPTIMAL = 1e-10  # an advantage this small next to the largest Q is not worth another update
-MOST_ENTRIES = 10**8  # horizon × states × actions
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,10 @@ class Objective:
             horizon = whole_number("horizon", horizon)
             if average_reward:
                 raise SettingError("the average reward has no horizon: pass one or the other")
-            if horizon * mdp.rewards.size > MOST_ENTRIES:
+            if horizon * mdp.rewards.size > TABLE_ENTRIES:
                 raise SettingError(
                     f"horizon × states × actions is {horizon * mdp.rewards.size:,}; "
-                    f"the limit is {MOST_ENTRIES:,}"
+                    f"the limit is {TABLE_ENTRIES:,}"
                 )
         self.mdp, self.horizon, self.average_reward = mdp, horizon, average_reward
         self.available = np.tile(mdp.available, (horizon or 1, 1))
@@ -103,7 +103,7 @@ class Objective:
             objective, q, visits = average.gain, average.q, average.distribution
         else:
             solved = planning.solve_bellman(mdp, policy)
-            objective, q = mdp.start @ solved.values, solved.q
+            objective, q = float(mdp.start @ solved.values), solved.q
             visits = planning.visitation(mdp, policy, normalised=False)
         visits = (np.maximum(visits, 0) * ~mdp.terminal).reshape(-1)
         return Evaluation(float(objective), log_policy, q.reshape(policy.shape), visits)

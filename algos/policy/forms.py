@@ -82,8 +82,8 @@ def make_approximator(
         from algos.policy.torch_adapter import TorchModule
 
         is_grid = isinstance(record.space, spaces.Box) and len(record.space.shape) > 1
-        shape = record.space.shape if is_grid and not extra_inputs else None
-        return TorchModule(form, outputs, input_shape=shape)
+        grid = record.space.shape if is_grid and not extra_inputs else None
+        return TorchModule(form, outputs, input_shape=grid)
     if not isinstance(form, Approximator):
         raise SettingError(
             f"{role} must be one of {', '.join(map(repr, FORMS))}, a table, an approximator or a "

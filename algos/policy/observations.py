@@ -14,10 +14,10 @@ from gymnasium import Space, spaces
 from algos.approximation import Approximator, Array, FeatureMap, Network
 from algos.environments import StateIndex, coordinates, is_finite
 from algos.training import BadEnvironmentError, SettingError, SpaceError
+from algos.training.limits import ONE_HOT_ENTRIES
 
 CLIP = 10.0  # standard deviations; a feature that was constant so far must not swamp the rest
 SETTLED = 256  # observations, after which their moments are a fair guide to those to come
-MOST_VECTOR_ENTRIES = 10**8  # in one batch
 
 
 def _choices(space: Space) -> list[tuple[int, int]]:
@@ -90,7 +90,7 @@ class Recorder:
         """What ``gymnasium.spaces.flatten`` gives: quantities as they are, and choices one-hot."""
         if not self._has_choices:
             return records
-        if len(records) * self.size > MOST_VECTOR_ENTRIES:
+        if len(records) * self.size > ONE_HOT_ENTRIES:
             raise SpaceError(
                 f"{len(records)} one-hot vectors of length {self.size} are too many; "
                 "use a table, or Linear with a matrix of features"

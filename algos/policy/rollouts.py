@@ -231,7 +231,7 @@ class VectorRollouts(Rollouts):
 
     def _actions(self, choices: Array) -> Any:
         space = self._env.single_action_space
-        empty = create_empty_array(space, len(choices))
+        empty: Any = create_empty_array(space, len(choices))
         return concatenate(space, [self._action(choice) for choice in choices], empty)
 
     def _follow_resets(self, observations: Any, ended: Array) -> None:

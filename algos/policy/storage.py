@@ -15,10 +15,10 @@ from algos.policy.forms import make_approximator
 from algos.policy.observations import Inputs, Moments, Recorder
 from algos.policy.policies import Policy
 from algos.training import SettingError, SpaceError
+from algos.training.limits import POLICY_FILE_BYTES
 from numeric.files import replacing
 
 FORMAT, VERSION = "rlproof policy", 1
-MOST_BYTES = 2**31  # once unpacked
 
 # What a damaged archive, header or array can raise as it is read and rebuilt.
 _DAMAGE = (
@@ -84,8 +84,8 @@ def _read_arrays(file: Any) -> dict[str, Array]:
     if not zipfile.is_zipfile(file):
         raise PolicyFileError("is not a policy file, or is cut short: it is no whole .npz archive")
     with zipfile.ZipFile(file) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-            raise PolicyFileError(f"unpacks to more than the limit of {MOST_BYTES:,} bytes")
+        if sum(member.file_size for member in archive.infolist()) > POLICY_FILE_BYTES:
+            raise PolicyFileError(f"unpacks to more than the limit of {POLICY_FILE_BYTES:,} bytes")
         if (member := archive.testzip()) is not None:
             raise ValueError(f"{member} fails its checksum")
     file.seek(0)

@@ -42,7 +42,7 @@ def whole_number(name: str, value: Any, least: int = 1) -> int:
     """``value`` as an int of at least ``least``; a float such as 1e6 will do."""
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0 or value < least:
         raise SettingError(f"{name} must be a whole number of at least {least}, got {value!r}")
-    return math.floor(value)
+    return int(math.floor(value))  # noqa: RUF046 (a Real's floor need not be an int)
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> None:

@@ -1,46 +1,28 @@
-"""Experiments on policy gradients, baselines and TRPO's penalty."""
+"""The experiments on policy gradients, baselines and TRPO's penalty."""
 
-from __future__ import annotations
+from typing import Any
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+import numpy as np
+from scipy.special import expit, softmax
 
-from derive.library.sources import slide
-from rlproof.experiments.experiment import Curve, Experiment, Outcome
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-    from numeric import MDP
-
-TOPIC = "policy gradients"
+import algos
+from algos.approximation import PairLinear
+from algos.training import PowerDecay
+from numeric import MDP
+from rlproof.experiments.experiment import Curve, Outcome
 
 
-def _random_mdp(rng: Generator, gamma: float) -> MDP:
+def _random_mdp(rng: np.random.Generator, gamma: float) -> MDP:
     """Five states and three actions, with rewards in [0, 1]."""
-    from numeric import MDP
-
     return MDP(rng.dirichlet([1] * 5, size=(5, 3)), rng.uniform(size=(5, 3)), gamma)
 
 
-def _curve(label: str, x: Iterable[Any], y: Iterable[Any]) -> Curve:
-    return Curve(label, tuple(map(float, x)), tuple(map(float, y)))
-
-
-def _gradient_vanishes(seed: int) -> Outcome:
+def policy_gradient_converges(seed: int) -> Outcome:
     """Two states share one logit, so the best policy is stochastic.
 
     J = (1−p)(p + 1/4) peaks at p = 3/8. A biased gradient, such as one without γ^t, settles
     elsewhere, which a table, whose optimum lies at infinity, would hide.
     """
-    import numpy as np
-    from scipy.special import expit
-
-    import algos
-    from algos.approximation import PairLinear
-    from algos.training import PowerDecay
-    from numeric import MDP
-
     successors, rewards = np.array([[1, 2], [2, 2], [2, 2]]), [[0, 0.25], [0, 2], [0, 0]]
     mdp = MDP(np.eye(3)[successors], rewards, 0.5, start=[1, 0, 0], terminal=[False, False, True])
     start = np.random.default_rng(seed).uniform(0.5, 1.5)
@@ -68,8 +50,8 @@ def _gradient_vanishes(seed: int) -> Outcome:
         f"and to {sampled[-1]:.1g} with REINFORCE and Robbins–Monro steps (at most 0.015); "
         f"J {'rose in both runs' if exact_rose and sampled_rose else 'did not rise in both runs'}",
         (
-            _curve("exact gradient", range(len(exact)), np.maximum(exact, 1e-12)),
-            _curve("REINFORCE", range(len(sampled)), np.maximum(sampled, 1e-12)),
+            Curve.of("exact gradient", range(len(exact)), np.maximum(exact, 1e-12)),
+            Curve.of("REINFORCE", range(len(sampled)), np.maximum(sampled, 1e-12)),
         ),
         x_label="updates",
         y_label="|∇J|",
@@ -77,12 +59,7 @@ def _gradient_vanishes(seed: int) -> Outcome:
     )
 
 
-def _baseline_helps(seed: int) -> Outcome:
-    import numpy as np
-    from scipy.special import softmax
-
-    import algos
-
+def baseline_usually_helps(seed: int) -> Outcome:
     rng, cuts = np.random.default_rng(seed), []
     for _ in range(200):
         mdp, logits = _random_mdp(rng, 0.9), rng.normal(size=(5, 3))
@@ -119,18 +96,14 @@ def _baseline_helps(seed: int) -> Outcome:
         f"B = V cut the exact variance at least tenfold in {sharp} of 200 random MDPs (at least "
         f"190), by a median of {np.median(cuts):.0f}×, and that of REINFORCE's episodes "
         f"{sampled_cut:.0f}× (at least 3)",
-        (_curve("exact variance without ÷ with", range(1, 201), sorted(cuts)),),
+        (Curve.of("exact variance without ÷ with", range(1, 201), sorted(cuts)),),
         x_label="MDPs, in order",
         y_label="factor",
         log_y=True,
     )
 
 
-def _penalty_is_slow(seed: int) -> Outcome:
-    import numpy as np
-
-    import algos
-
+def trpo_penalty_small_step(seed: int) -> Outcome:
     rng, gammas = np.random.default_rng(seed), (0.5, 0.8, 0.9, 0.95, 0.99)
     models = [_random_mdp(rng, 0.5) for _ in range(20)]
 
@@ -146,38 +119,10 @@ def _penalty_is_slow(seed: int) -> Outcome:
         f"{penalised[-1].max():.2g} (above 0), and a step with mean KL 0.01 gained "
         f"{constrained[-1].min():.2g} to {constrained[-1].max():.2g} (at least 50× more in each)",
         (
-            _curve("penalised", gammas, np.median(penalised, axis=1)),
-            _curve("mean KL ≤ 0.01", gammas, np.median(constrained, axis=1)),
+            Curve.of("penalised", gammas, np.median(penalised, axis=1)),
+            Curve.of("mean KL ≤ 0.01", gammas, np.median(constrained, axis=1)),
         ),
         x_label="γ",
         y_label="median gain in J from one step",
         log_y=True,
     )
-
-
-EXPERIMENTS = (
-    Experiment(
-        "policy-gradient-converges",
-        TOPIC,
-        "Gradient ascent approaches a stationary point of J.",
-        "small or Robbins–Monro step sizes; unbiased gradients",
-        slide("Policy Gradient"),
-        _gradient_vanishes,
-    ),
-    Experiment(
-        "baseline-usually-helps",
-        TOPIC,
-        "The baseline B = V cuts the variance of the policy gradient sharply.",
-        "Q is large next to A, as with rewards in [0, 1] and γ = 0.9",
-        slide("Baseline"),
-        _baseline_helps,
-    ),
-    Experiment(
-        "trpo-penalty-small-step",
-        TOPIC,
-        "The penalised TRPO step gains far less than a KL-constrained one.",
-        "γ near 1",
-        slide("Practical algorithm (TRPO)"),
-        _penalty_is_slow,
-    ),
-)

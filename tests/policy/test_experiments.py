@@ -2,12 +2,14 @@ import pytest
 
 import algos
 from algos import formulas
-from rlproof.experiments.policy import EXPERIMENTS
+from rlproof.experiments import EXPERIMENTS
 
 RUN = {experiment.id: experiment.run for experiment in EXPERIMENTS}
 
 
-@pytest.mark.parametrize("name", RUN)
+@pytest.mark.parametrize(
+    "name", ["policy-gradient-converges", "baseline-usually-helps", "trpo-penalty-small-step"]
+)
 def test_the_experiment_succeeds(name):
     outcome = RUN[name](0)
     assert outcome.succeeded, outcome.summary

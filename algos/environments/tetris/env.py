@@ -34,7 +34,7 @@ class Tetris(gymnasium.Env):
         self.action_space = spaces.Discrete(self.n_actions)
         self.observation_space = spaces.Dict(
             board=spaces.MultiBinary((rules.ROWS, rules.COLUMNS)),
-            piece=spaces.MultiDiscrete(PIECE_RANGES),
+            piece=spaces.MultiDiscrete(list(PIECE_RANGES)),
         )
         self.pair_features = BoardFeatures(self.n_actions)
         self._board = np.zeros(rules.ROWS, np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from algos.approximation import Array
 from algos.formulas import backup, lambda_return, move_towards, semi_gradient
-from algos.learning.jit import inlined
+from algos.learning.jit import Whole, inlined
 from algos.learning.tabular.dispatch import Step
 from algos.learning.tabular.sampling import Actor, follow
 from algos.learning.tabular.tables import (
@@ -238,7 +238,7 @@ class Returns(NamedTuple):
 
 @inlined
 def _average(
-    table: Estimates, entry: int, step_size: float, target: float, weight: float, weighted: bool
+    table: Estimates, entry: Whole, step_size: float, target: float, weight: float, weighted: bool
 ) -> None:
     """Ordinary importance sampling divides by the number of returns, weighted by their weight."""
     if not weighted:

@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 
 from numba.extending import overload
 
-from algos.learning.jit import INLINE
+from algos.learning.jit import INLINE, Whole
 
 
 class Step(NamedTuple):
     """One transition, as in ``Agent.learn``."""
 
     time: int
-    state: int
-    action: int
+    state: Whole
+    action: Whole
     reward: float
-    next_state: int
+    next_state: Whole
     terminated: bool
     ended: bool
 
 
-def act(self: Any, state: int, epsilon: float) -> int:
+def act(self: Any, state: Whole, epsilon: float) -> int:
     return self.act(state, epsilon)
 
 

@@ -200,7 +200,7 @@ class _Evaluation:
         return self.learn(agents.TD, self.ratios)
 
     def returns(self, first_visit: bool, lam: float = 1.0, weighted: bool = False) -> Prediction:
-        n_states, n_actions = self.ratios.shape
+        n_states, n_actions = self.behaviour.shape
         q = np.where(self.available, self.values[:, None], -np.inf)
         memory = agents.new_memory(self.source.horizon)
         seen = np.zeros((n_states, n_actions + 1), bool)

@@ -7,7 +7,7 @@ import numpy as np
 
 from algos.approximation import Array
 from algos.environments.mdp_env import live_start
-from algos.learning.jit import cached, inlined
+from algos.learning.jit import Whole, cached, inlined
 from numeric import MDP
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -133,7 +133,7 @@ def _draw_among(model: Any, first: Any, count: Any) -> Any:
 
 
 @inlined
-def draw(model: Simulator, state: int, action: int) -> Any:
+def draw(model: Simulator, state: Whole, action: Whole) -> Any:
     """The next state, and the place of its reward in ``payoffs``."""
     row = np.uint64(state * model.n_actions + action)
     if model.width:
@@ -165,6 +165,6 @@ def actor(policy: Array, rng: np.random.Generator) -> Actor:
 
 
 @inlined
-def follow(policy: Actor, state: int) -> Any:
+def follow(policy: Actor, state: Whole) -> Any:
     width = np.uint64(policy.width)
     return np.int64(_draw_among(policy, np.uint64(state) * width, width)[0])

@@ -6,9 +6,9 @@ import numpy as np
 
 from algos.approximation import Array
 from algos.environments import StateIndex
-from algos.environments.spaces import MAX_STATES
 from algos.learning.source import Source, action_count
 from algos.training import FRACTION, PerVisit, Schedule, Setting, SettingError, SpaceError
+from algos.training.limits import TABLE_ENTRIES
 from numeric.mdp.checks import as_floats
 
 StepSize = Schedule | PerVisit
@@ -17,10 +17,10 @@ StepSize = Schedule | PerVisit
 def state_index(source: Source) -> StateIndex:
     """Number the states, refusing a table of pairs that would not fit."""
     index = StateIndex(source.observation_space)
-    if (entries := index.size * action_count(source)) > MAX_STATES:
+    if (entries := index.size * action_count(source)) > TABLE_ENTRIES:
         raise SpaceError(
             f"there are {entries:,} pairs of a state and an action, and a table holds at most "
-            f"{MAX_STATES:,}; use function approximation"
+            f"{TABLE_ENTRIES:,}; use function approximation"
         )
     return index
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from algos.approximation import Array
 from algos.formulas import epsilon_greedy, move_towards, running_mean
-from algos.learning.jit import inlined
+from algos.learning.jit import Whole, inlined
 from algos.learning.tabular.sampling import below, new_stream, uniform
 
 # What a step needs to know of a state's row of Q. No action but the greedy one exceeds "rival".
@@ -28,14 +28,14 @@ def estimates(initial: Array, power: float) -> Estimates:
 
 
 @inlined
-def visit(table: Estimates, entry: int) -> Any:
+def visit(table: Estimates, entry: Whole) -> Any:
     """Count a visit, and return the factor on its step size."""
     table.visits[entry] = count = table.visits[entry] + 1
     return 1.0 if table.power == 0 else count**-table.power
 
 
 @inlined
-def update(table: Estimates, entry: int, step_size: float, target: float) -> None:
+def update(table: Estimates, entry: Whole, step_size: float, target: float) -> None:
     value = table.values[entry]
     if table.power == 1 and step_size == 1:
         table.visits[entry] = count = table.visits[entry] + 1
@@ -67,7 +67,7 @@ def greedy(initial: Array, power: float, rng: np.random.Generator) -> Greedy:
 
 
 @inlined
-def improve(policy: Greedy, state: int, action: int, step_size: float, target: float) -> None:
+def improve(policy: Greedy, state: Whole, action: Whole, step_size: float, target: float) -> None:
     """Update Q(state, action), and with it the greedy choice. Most updates leave that as it is."""
     q, best = policy.q.values, policy.best[np.uint64(state)]
     row = np.uint64(state * policy.n_actions)
@@ -84,7 +84,9 @@ def improve(policy: Greedy, state: int, action: int, step_size: float, target: f
         return
     if after == before:
         return
-    top, rival, total, chosen, ties = -np.inf, -np.inf, 0.0, 0, 0
+    chosen: Whole = 0
+    ties: Whole = 0
+    top, rival, total = -np.inf, -np.inf, 0.0
     for candidate in range(policy.n_actions):
         value = q[row + np.uint64(candidate)]
         keep = np.int64(value > top) - 1  # masks, as branches here would be mispredicted
@@ -97,7 +99,7 @@ def improve(policy: Greedy, state: int, action: int, step_size: float, target: f
 
 
 @inlined
-def choose(policy: Greedy, state: int, epsilon: float) -> Any:
+def choose(policy: Greedy, state: Whole, epsilon: float) -> Any:
     """Draw from the ε-greedy policy, in which tied actions share the greedy mass."""
     q, row, best = policy.q.values, state * policy.n_actions, policy.best[np.uint64(state)]
     if uniform(policy.stream) < epsilon:
@@ -123,7 +125,7 @@ def _nth_above(policy: Greedy, row: int, skip: int, floor: float) -> int:
 
 
 @inlined
-def expected_value(policy: Greedy, state: int, epsilon: float) -> float:
+def expected_value(policy: Greedy, state: Whole, epsilon: float) -> float:
     """The mean of Q(state, ·) under the policy that ``choose`` draws from."""
     best, choices = policy.best[np.uint64(state)], policy.choices[np.uint64(state)]
     # However tied actions share the greedy mass, together they have the same mean as one of them.

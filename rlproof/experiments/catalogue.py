@@ -1,6 +1,7 @@
-"""What the experiments on learning values and models claim.
+"""What the experiments claim.
 
-Each is the function named after its id in `tabular` or `approximate`, which import `algos`.
+Each is the function named after its id in `tabular`, `approximate` or `policy`. Those import
+`algos`, so they are loaded only to run one.
 """
 
 from dataclasses import replace
@@ -15,6 +16,10 @@ FALSE_ALARMS = "under 1% of seeds raise a false alarm"
 _STEP_SIZES = "Σα = ∞ and Σα² < ∞ (Robbins–Monro)"
 _MDP = "a finite MDP with 0 ≤ γ < 1"
 _TD, _APPROXIMATION = "Temporal differences", "Value approximation"
+_GRADIENTS, _BASELINES, _REGIONS = "Policy gradients", "Critics and baselines", "Trust regions"
+_MODULES = {_APPROXIMATION: "approximate"} | dict.fromkeys(
+    [_GRADIENTS, _BASELINES, _REGIONS], "policy"
+)
 
 
 def _run(module: str, id: str, seed: int) -> Outcome:
@@ -29,7 +34,7 @@ def _run(module: str, id: str, seed: int) -> Outcome:
 
 
 def _experiment(id: str, topic: str, title: str, statement: str, *hypotheses: str) -> Experiment:
-    run = partial(_run, "approximate" if topic == _APPROXIMATION else "tabular", id)
+    run = partial(_run, _MODULES.get(topic, "tabular"), id)
     return Experiment(id, topic, statement, "; ".join(hypotheses), slide(title), run)
 
 
@@ -127,5 +132,27 @@ EXPERIMENTS = (
         "Disadvantages",
         "Greedy steps on a fitted Q can cycle.",
         "the features cannot represent Q",
+    ),
+    _experiment(
+        "policy-gradient-converges",
+        _GRADIENTS,
+        "Policy Gradient",
+        "Gradient ascent approaches a stationary point of J.",
+        "small or Robbins–Monro step sizes",
+        "unbiased gradients",
+    ),
+    _experiment(
+        "baseline-usually-helps",
+        _BASELINES,
+        "Baseline",
+        "The baseline B = V cuts the variance of the policy gradient sharply.",
+        "Q is large next to A, as with rewards in [0, 1] and γ = 0.9",
+    ),
+    _experiment(
+        "trpo-penalty-small-step",
+        _REGIONS,
+        "Practical algorithm (TRPO)",
+        "The penalised TRPO step gains far less than a KL-constrained one.",
+        "γ near 1",
     ),
 )
