@@ -166,3 +166,22 @@ def shuffle(P, R, gamma, seed=0):
     P = sp.csr_array(P[rows][:, order])
     P.sort_indices()
     return P, R[order], gamma
+
+
+def admission(n_states=20_000, load=0.98, gamma=0.9999):
+    """A queue near saturation that may turn a paying customer away."""
+    length, admit = np.arange(n_states)[:, None], np.arange(2)
+    arrival = load / (1 + load)
+    steps = np.stack([np.full(2, -1), admit], axis=1)
+    R = 20 * arrival * admit * (length < n_states - 1) - length / 500
+    successors = np.clip(length[..., None] + steps, 0, n_states - 1)
+    return _model(successors, np.array([1 - arrival, arrival]), R, gamma)
+
+
+def savings(n_states=10_000, choices=15, gamma=0.98):
+    """Wealth on a fine grid, a random income, and the logarithm of what is consumed."""
+    wealth, saved = np.arange(n_states)[:, None], np.arange(choices) - choices // 2
+    consumed = 4 + 0.022 * wealth / 10 - saved / 10
+    R = np.where(wealth + saved >= 0, np.log(consumed), -1e3)
+    successors = np.clip((wealth + saved)[..., None] + [-3, 0, 3], 0, n_states - 1)
+    return _model(successors, np.array([0.25, 0.5, 0.25]), R, gamma)

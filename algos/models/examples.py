@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from algos.training.settings import whole_number
 from numeric.mdp import MDP, ModelError
 from numeric.mdp.checks import as_floats
 
@@ -26,8 +27,7 @@ def random_walk(length: int = 5, gamma: float = 1.0, left_reward: float = 0.0) -
     There is one action. Leaving on the right pays 1, and on the left ``left_reward``; with the
     defaults, V(s) = s / (length + 1).
     """
-    if length < 1:
-        raise ModelError(f"a random walk needs a length of at least 1, not {length}")
+    length = whole_number("length", length)
     states = np.arange(length + 2)
     paid = {0: left_reward, length + 1: 1.0}
     table = [[[(0.5, to, paid.get(to, 0.0), False) for to in (s - 1, s + 1)]] for s in states]
@@ -50,12 +50,11 @@ def garnet(
     n_states: int = 50, n_actions: int = 4, branching: int = 3, gamma: float = 0.95, seed: int = 0
 ) -> MDP:
     """A random model: ``branching`` distinct successors per action, and rewards in [0, 1)."""
-    if n_actions < 1 or not 1 <= branching <= n_states:
-        raise ModelError(
-            "a Garnet needs n_actions ≥ 1 and 1 ≤ branching ≤ n_states, not "
-            f"{n_actions=}, {branching=}, {n_states=}"
-        )
-    rng = np.random.default_rng(seed)
+    n_states, n_actions = whole_number("n_states", n_states), whole_number("n_actions", n_actions)
+    branching = whole_number("branching", branching)
+    if branching > n_states:
+        raise ModelError(f"a Garnet needs branching ≤ n_states, not {branching=}, {n_states=}")
+    rng = np.random.default_rng(whole_number("seed", seed, least=0))
     n_rows = n_states * n_actions
     successors = np.empty((n_rows, branching), np.int32)
     for taken, top in enumerate(range(n_states - branching, n_states)):  # Floyd's sampling

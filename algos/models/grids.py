@@ -1,10 +1,15 @@
 """Grid worlds from text drawings."""
 
+import re
 from textwrap import dedent
+from typing import Any
 
 import numpy as np
 
-from numeric.mdp import MDP, ModelError
+from algos.training.settings import UNIT, whole_number
+from numeric.mdp import MDP, ModelError, Outcomes
+
+from .limits import GRID_CELLS
 
 MOVES = {"↑": (-1, 0), "→": (0, 1), "↓": (1, 0), "←": (0, -1)}
 WALL, FLOOR, START, GOAL, CLIFF = CELLS = "#.SGC"
@@ -37,59 +42,79 @@ def maze(drawing: str = DEFAULT_MAZE, gamma: float = 0.99, slip: float = 0.0) ->
     Each move costs 1, and veers to each side with probability ``slip / 2``. Stepping off a
     cliff costs 100 and leads back to the first start. With no ``S``, any floor cell is a start.
     """
-    if not 0 <= slip <= 1:
-        raise ModelError(f"slip must be a probability in [0, 1], not {slip}")
-    rows = _read_drawing(drawing)
-    cells = np.array([list(row) for row in rows])
-    starts = (cells == (START if START in cells else FLOOR)).ravel()
+    slip, rows = UNIT.check("slip", slip), _read_drawing(drawing)
+    cells = np.array(rows).view("U1")
+    starts = cells == (START if START in cells else FLOOR)
     if not starts.any():
         raise ModelError(f"the drawing has no start ({START}) and no floor ({FLOOR})")
-    height, width = cells.shape
-    moves, home = list(MOVES.values()), int(starts.argmax())
-
-    def step(state: int, direction: int) -> tuple[int, float, bool]:
-        down, right = moves[direction % len(moves)]
-        row, column = state // width + down, state % width + right
-        if not (0 <= row < height and 0 <= column < width) or rows[row][column] == WALL:
-            return state, STEP_REWARD, False
-        if rows[row][column] == CLIFF:
-            return home, FALL_REWARD, False
-        return row * width + column, STEP_REWARD, False
-
-    veers = (1 - slip, 0), (slip / 2, 1), (slip / 2, -1)
-    table = [
-        [[(p, *step(state, action + turn)) for p, turn in veers if p] for action in range(4)]
-        for state in range(cells.size)
-    ]
-    terminal = np.isin(cells, [WALL, GOAL, CLIFF]).ravel()
-    grid = Grid.from_outcomes(table, gamma, starts / starts.sum(), terminal)
+    terminal = np.isin(cells, [WALL, GOAL, CLIFF])
+    targets = _targets(cells.reshape(len(rows), -1))[~terminal]
+    chances = np.array([1 - slip, slip / 2, slip / 2])
+    directions = (np.arange(len(MOVES))[:, None] + [0, 1, -1]) % len(MOVES)
+    reached = targets[:, directions[:, chances > 0]].ravel()
+    falls = (cells == CLIFF)[reached]
+    reached[falls] = starts.argmax()
+    chances = chances[chances > 0]
+    listed = np.repeat(~terminal[:, None], len(MOVES), axis=1)
+    outcomes = Outcomes(
+        offsets=np.append(0, listed.cumsum()) * len(chances),
+        probability=np.tile(chances, len(targets) * len(MOVES)),
+        next_state=reached,
+        reward=np.where(falls, FALL_REWARD, STEP_REWARD),
+        terminated=terminal[reached],
+    )
+    grid = Grid._from_flat(outcomes, listed, gamma, starts / starts.sum(), terminal)
     grid.drawing = rows
     return grid
 
 
+def _targets(cells: Any) -> Any:
+    """Return the cell that each move from each cell enters; a wall or the edge stops it."""
+    here = np.arange(cells.size).reshape(cells.shape)
+    open_cells = np.pad(np.where(cells == WALL, -1, here), 1, constant_values=-1)
+    ahead = [np.roll(open_cells, np.negative(move), (0, 1))[1:-1, 1:-1] for move in MOVES.values()]
+    return np.stack([np.where(cell < 0, here, cell).ravel() for cell in ahead], axis=1)
+
+
 def cliff(height: int = 4, width: int = 12, gamma: float = 1.0, slip: float = 0.0) -> Grid:
     """The cliff walk: the start and the goal are bottom corners, with a cliff between them."""
-    if height < 2 or width < 2:
-        raise ModelError(f"a cliff grid needs at least 2 × 2 cells, not {height} × {width}")
+    height, width = whole_number("height", height, 2), whole_number("width", width, 2)
+    _check_size(height * width)
     rows = [FLOOR * width] * (height - 1) + [START + CLIFF * (width - 2) + GOAL]
     return maze("\n".join(rows), gamma, slip)
 
 
+def _check_size(n_cells: int) -> None:
+    if n_cells > GRID_CELLS:
+        raise ModelError(f"the grid has {n_cells:,} cells, above the limit of {GRID_CELLS:,}")
+
+
 def _read_drawing(drawing: str) -> tuple[str, ...]:
-    """Return the rows. Inner spaces are floor; shared indentation and blank lines are dropped."""
-    lines = [line.rstrip() for line in drawing.splitlines() if line.strip()]
-    rows = tuple(dedent("\n".join(lines)).replace(" ", FLOOR).splitlines())
-    if not rows:
+    """Return the rows, without blank lines and shared indentation.
+
+    Spaces only separate the cells of a drawing that has a ``.``; in any other they are floor.
+    """
+    if not isinstance(drawing, str):
+        raise ModelError(f"a drawing is a string of lines, not a {type(drawing).__name__}")
+    lines = {n: line for n, line in enumerate(drawing.splitlines(), 1) if line.strip()}
+    if not lines:
         raise ModelError("the drawing is empty")
-    for number, row in enumerate(rows, 1):
-        for column, cell in enumerate(row, 1):
-            if cell not in CELLS:
-                raise ModelError(
-                    f"row {number}, column {column} of the drawing holds {cell!r}; "
-                    "use # wall, . floor, S start, G goal or C cliff"
-                )
+    for number, line in lines.items():
+        if stray := re.search(rf"[^\s{CELLS}{CELLS.lower()}]", line):
+            raise ModelError(
+                f"line {number}, column {stray.start() + 1} of the drawing holds {stray[0]!r}; "
+                "use # wall, . floor, S start, G goal or C cliff"
+            )
+    if FLOOR in drawing:
+        rows = ["".join(line.split()) for line in lines.values()]
+    else:
+        text = dedent("\n".join(line.rstrip() for line in lines.values()))
+        rows = [re.sub(r"\s", FLOOR, row) for row in text.splitlines()]
+    for number, row in zip(lines, rows, strict=True):
         if len(row) != len(rows[0]):
             raise ModelError(
-                f"row {number} of the drawing has {len(row)} cells, but row 1 has {len(rows[0])}"
+                f"line {number} of the drawing has {len(row)} cells, but line {min(lines)} has "
+                f"{len(rows[0])}; draw every floor cell as {FLOOR!r}"
             )
-    return rows
+    _check_size(len(rows) * len(rows[0]))
+    return tuple(row.upper() for row in rows)

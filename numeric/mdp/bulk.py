@@ -18,7 +18,8 @@ def clean_copy(P: Any, ignored: Bools) -> tuple[sp.csr_array, int] | None:
     """Return the rows of a CSR matrix as distributions, the ignored ones empty, and the width."""
     n_rows, n_states = P.shape
     parts = P.data, P.indices, P.indptr
-    if max(len(P.data), n_rows) >= 2**31 or P.dtype not in (np.float32, np.float64):
+    usual = P.dtype in (np.float32, np.float64) and all(part.dtype.isnative for part in parts)
+    if max(len(P.data), n_rows) >= 2**31 or not usual:
         return None
     data, columns = np.empty(len(P.data)), np.empty(len(P.data), np.int32)
     offsets = np.empty(n_rows + 1, np.int32)

@@ -16,12 +16,17 @@ def read_environment(env_or_id: Any, **options: Any) -> tuple[Any, Any]:
         if options:
             raise ModelError(f"options such as {next(iter(options))} need an environment's id")
         return _table_of(env_or_id)
-    try:
-        env = gymnasium.make(env_or_id, **options)
-    except (gymnasium.error.Error, ImportError, TypeError) as error:
-        raise ModelError(f"Gymnasium cannot make {env_or_id!r}: {error}") from None
-    with env:
+    with make_environment(env_or_id, **options) as env:
         return _table_of(env)
+
+
+def make_environment(env_id: str, /, **options: Any) -> Any:
+    """Call ``gymnasium.make``. An environment may refuse its options with any exception."""
+    try:
+        return gymnasium.make(env_id, **options)
+    except Exception as error:
+        wanted = f"{env_id!r} with {options}" if options else repr(env_id)
+        raise ModelError(f"Gymnasium cannot make {wanted}: {error}") from error
 
 
 def _table_of(env: Any) -> tuple[Any, Any]:

@@ -105,9 +105,9 @@ def _check_indices(P: Any) -> None:
     if falling.any():
         where = place(falling.argmax(), n_rows // n_states)
         raise ModelError(f"the sparse matrix P is malformed: indptr decreases at {where}")
-    unsigned = columns[: first[-1]].view(f"u{columns.itemsize}")  # negative indices become huge
-    if unsigned.max(initial=0) >= n_states:
-        entry = int(np.argmax(unsigned >= n_states))
+    columns = columns[: first[-1]]
+    if columns.min(initial=0) < 0 or columns.max(initial=0) >= n_states:
+        entry = int(np.argmax((columns < 0) | (columns >= n_states)))
         where = place(_row_of(P, entry), n_rows // n_states)
         raise ModelError(
             f"{where} leads to state {columns[entry]}, but the states are 0 to {n_states - 1}"

@@ -105,13 +105,18 @@ class MDP:
         Lists and dictionaries both work. An action that is missing or has an empty list is
         unavailable. No value follows a terminated outcome, whichever state it names.
         """
-        gamma = checks.discount(gamma)
         table = numbered(table, "the table of outcomes")
         if not table:
             raise ModelError("the table of outcomes has no states")
         terminal = _terminal_mask(terminal, len(table))
-        outcomes, listed = read_table(table, terminal)
-        S, A = listed.shape
+        return cls._from_flat(*read_table(table, terminal), gamma, start, terminal)
+
+    @classmethod
+    def _from_flat(
+        cls, outcomes: Outcomes, listed: Bools, gamma: float, start: Any, terminal: Bools
+    ) -> Self:
+        """Build a model from valid outcomes, whose sums are all that is left to check."""
+        (S, A), gamma = listed.shape, checks.discount(gamma)
         rows, width = outcomes.rows(), int(np.diff(outcomes.offsets).max())
         sums = np.where(listed.ravel(), outcomes.total(outcomes.probability), 1.0)
         scales = matrix.row_scales(sums, A, width)

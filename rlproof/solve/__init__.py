@@ -1,0 +1,1 @@
+"""The work behind `rlproof solve`. It imports `algos`."""
