@@ -12,16 +12,20 @@ from ..notation import (
     Exists,
     Family,
     ForAll,
+    Grad,
     Identity,
     Implies,
     Index,
     Indicator,
+    Lambda,
     MatrixPower,
     Max,
     Ne,
     PseudoInverse,
     RelativeEntropy,
     Size,
+    Smooth,
+    Sum,
     Transpose,
     exp,
     log,
@@ -36,6 +40,8 @@ i, m, n = Index("i", SET), Index("m", TIME), Index("n", TIME)
 f, u, v, M = Family("f", SET), Family("u", SET), Family("v", SET), Family("M", SET, SET)
 fact, holds = Family("fact", values=PROP), Family("holds", TIME, values=PROP)
 T = Family("T", f.sort, SET)
+pick = Family("pick", TIME, SET, values=IndexSet("J"))
+score, F = Family("score", Lambda(i, pick(0, i)).sort), Family("F", f.sort)
 _plus = PseudoInverse(M)
 
 AXIOMS: dict[str, Term] = {
@@ -61,6 +67,10 @@ AXIOMS: dict[str, Term] = {
     "nonempty": Size(SET) >= 1,
     "natural": n >= 0,
     "discrete": Implies(m < n, m + 1 <= n),
+    "archimedes": Exists(n, x <= n),
+    "pigeonhole": Exists(
+        (m, n), Eq(score(Lambda(i, pick(m + n + 1, i))), score(Lambda(i, pick(m, i))))
+    ),
     "induction": Implies(And(holds(0), ForAll(n, Implies(holds(n), holds(n + 1)))), holds(n)),
     "power-sum": Eq(MatrixPower(M, m + n), MatrixPower(M, m) @ MatrixPower(M, n)),
     "penrose": And(
@@ -73,7 +83,14 @@ AXIOMS: dict[str, Term] = {
 }
 
 _within = Implies(abs(u - v) <= y, ForAll(i, abs(T(u, i) - T(v, i)) <= c * y))
+_j, _length = Index("j", SET), Sum(v(i) * v(i), i)
+_first = F(u + v) - F(u) - Sum(Grad(F(u), u(i)) * v(i), i)
+_second = _first - Sum(v(i) * Grad(F(u), u(i), u(_j)) * v(_j), i, _j) / 2
+_close = Implies(_length <= x, And(abs(_first) <= c * _length, abs(_second) <= y * _length))
 CLASSICAL: dict[str, Term] = {
+    "Taylor's theorem": Implies(
+        And(Smooth(F(u), u), y > 0), Exists((c, x), And(x > 0, ForAll(v, _close)))
+    ),
     "Banach's fixed-point theorem": Implies(
         And(c >= 0, c < 1, ForAll((u, v, y), _within)), Exists(f, ForAll(i, Eq(f(i), T(f, i))))
     ),

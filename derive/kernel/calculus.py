@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..notation import Eq, Identity, PseudoInverse
 from ..sorts import TIME, Variable, domain_of
 from ..terms import (
     Term,
@@ -81,9 +82,12 @@ def smoothness(f: Term) -> tuple[list[Term], Term | None]:
         return [Term("smooth", (lam((theta,), unfold(body)),))], None
     if body.op == "derivative" and moving == [body.args[1]] and head_of(moving[0]) == theta:
         return [Term("smooth", body.args[:1])], None
-    if body.op == "matrix_power" and moving == [body.args[0]]:
-        pair = fresh_copies(body.args[0].data, body.free)
-        entry = lam((theta,), body.args[0](*map(var, pair)))
-        return [forall(pair, Term("smooth", (entry,)))], None
+    if body.op in ("matrix_power", "pinv") and moving == [matrix := body.args[0]]:
+        pair = fresh_copies(matrix.data, body.free)
+        needs = [forall(pair, Term("smooth", (lam((theta,), matrix(*map(var, pair))),)))]
+        if body.op == "pinv":  # Cramer's rule, for a matrix that is invertible at every θ.
+            inverts = Eq(PseudoInverse(matrix) @ matrix, Identity(pair[0].sort))
+            needs.append(forall((theta,), inverts))
+        return needs, None
     along = fresh_copies((Variable("i", sort) for sort in domain_of(theta.sort)), body.free)
     return [], Term("derivative", (f, var(theta.fresh(f.free)), *map(var, along)))

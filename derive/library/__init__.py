@@ -20,6 +20,7 @@ from . import (
     finite_horizon,
     gradients,
     improvement,
+    limits,
     models,
     monte_carlo,
     multi_step,
@@ -37,6 +38,7 @@ from .sources import SOURCES, position
 
 _FILES: tuple[Topic, ...] = (
     analysis.topic,
+    limits.topic,
     values.topic,
     episodes.topic,
     optimality.topic,

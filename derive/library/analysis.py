@@ -1,9 +1,8 @@
-"""General facts about means, matrices and limits. None is an entry: later proofs use them."""
+"""General facts about means and matrices. None is an entry: later proofs use them."""
 
 from __future__ import annotations
 
 from ..claim import Claim
-from ..definitions import Tends
 from ..notation import And, Eq, Family, ForAll, Implies, MatrixPower, Max, Min, Sum
 from ..sorts import TIME
 from ..symbols import Outcomes, States, gamma, p, s, s1, t, x
@@ -14,7 +13,7 @@ topic = Topic("Analysis")
 
 f, other = Family("f", Outcomes), Family("g", Outcomes)
 M = Family("M", States, States, kind="distribution")
-sequence, scale = Family("x", TIME), Family("C")
+sequence = Family("x", TIME)
 stepped = Sum(M(s, s1) * v(s1), s1)
 
 topic.lemma(
@@ -37,8 +36,4 @@ topic.lemma(
 topic.lemma(
     "geometric-decay",
     Claim(sequence(t) <= gamma**t * sequence(0), given=[sequence(t + 1) <= gamma * sequence(t)]),
-)
-topic.lemma(
-    "geometric-limit",
-    Claim(Tends(sequence(t), t, c), given=[abs(sequence(t) - c) <= scale * gamma**t]),
 )

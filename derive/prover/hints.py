@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -28,8 +28,14 @@ def count(hints: Sequence[Hint]) -> int:
 def split(claim: Claim) -> tuple[Sequence[Hint], Sequence[Hint]]:
     """The first hints, which only add facts and so serve to show definedness too, and the rest."""
     shaping = (n for n, h in enumerate(claim.by) if isinstance(h, Cases | Induction | Witness))
-    at = 0 if claim.statement.op in ("forall", "implies") else next(shaping, len(claim.by))
+    op = claim.statement.op
+    opens = op in ("forall", "implies") or (op == "defined" and _has_witness(claim.by))
+    at = 0 if opens else next(shaping, len(claim.by))
     return claim.by[:at], claim.by[at:]
+
+
+def _has_witness(hints: Sequence[Hint]) -> bool:
+    return any(isinstance(hint, Witness) for hint in hints)
 
 
 def follow(
@@ -49,7 +55,7 @@ def follow(
         return structure.for_all(context, goal, again)
     if goal.op == "implies" and not isinstance(hint, Induction):
         return structure.if_then(context, goal, again)
-    if goal.op == "defined" and isinstance(hint, Witness):
+    if goal.op == "defined" and _has_witness(hints):
         return structure.by_definition(context, goal, again)
     match hint:
         case Term():
@@ -86,7 +92,9 @@ def follow(
 def _aside(tactics: Tactics, by: Sequence[Hint], context: Context, statement: Term) -> Step | None:
     """Prove a hinted statement for all values of its open indices."""
     general = forall(structure.open_indices(context, statement), statement)
-    return tactics.first(context, general, iter([lambda: follow(tactics, by, context, general)]))
+    proof = tactics.first(context, general, iter([lambda: follow(tactics, by, context, general)]))
+    # A lemma may have proved it under other bound names, and later hints use the author's.
+    return proof and steps.cut(steps.step("assume", general), proof)
 
 
 def _used(

@@ -1,0 +1,143 @@
+"""General facts about limits and orders. None is an entry: later proofs use them."""
+
+from __future__ import annotations
+
+from ..claim import Claim, Have, Induction, Obtain, Use, Witness
+from ..definitions import BigO, ForSmall, LittleO, Tends, dot
+from ..notation import And, Eq, Exists, Family, ForAll, Grad, Implies, Ne, Smooth, Sum
+from ..sorts import PROP, REAL, TIME
+from ..symbols import Parameters, gamma, i, j, k, n, t, theta
+from ..terms import Term
+from .entry import Topic
+from .letters import Delta, c, delta, h, step_size
+
+topic = Topic("Limits")
+
+sequence, bound, scale = Family("x", TIME), Family("y", TIME), Family("C")
+# The names that the definitions of the limits give to their bound variables.
+tolerance = Family("epsilon", kind="positive", latex=r"\varepsilon")
+late = Family("N", values=TIME)
+
+
+_enough = scale / tolerance / (1 - gamma)
+
+topic.lemma(
+    "geometric-limit",
+    Claim(
+        Tends(sequence(t), t, c),
+        given=[abs(sequence(t) - c) <= scale * gamma**t],
+        by=[
+            Have(gamma**t * (1 + t * (1 - gamma)) <= 1, (Induction(t),)),
+            Obtain(Exists(late, _enough <= late), (Use("archimedes", {Family("x"): _enough}),)),
+            Witness({late: late}),
+            scale * gamma**t <= tolerance * (1 - gamma) * t * gamma**t,
+        ],
+    ),
+)
+
+
+def window(start: Term | int, length: Term = n) -> Term:
+    return Sum(bound(start + h), (h, 0, length - 1))
+
+
+_ratio = 1 - (1 - gamma) / n
+
+topic.lemma(
+    "shrinking-limit",
+    Claim(
+        Tends(sequence(t), t, c),
+        given=[
+            abs(sequence(t) - c) <= scale * bound(t),
+            scale >= 0,
+            bound(t) >= 0,
+            bound(t + 1) <= bound(t),
+            bound(t + n) <= gamma * bound(t),
+        ],
+        by=[
+            Have(bound(t + k) <= bound(t), (Induction(k),)),
+            Have(window(t, k) <= k * bound(t), (Induction(k),)),
+            Have(Eq(window(t + 1, k), window(t, k) - bound(t) + bound(t + k)), (Induction(k),)),
+            Have(
+                window(t + 1) <= window(t) - (1 - gamma) * bound(t),
+                (
+                    Use(
+                        ForAll(k, Eq(window(t + 1, k), window(t, k) - bound(t) + bound(t + k))),
+                        {k: n},
+                    ),
+                ),
+            ),
+            window(t + 1) <= _ratio * window(t),
+            Have(window(t) <= _ratio**t * window(0), (Induction(t),)),
+            bound(t) <= _ratio**t * window(0) / (1 - gamma),
+            Use("geometric-limit", {scale: scale * window(0) / (1 - gamma), gamma: _ratio}),
+        ],
+    ),
+)
+
+# Taylor's theorem, for any smooth function F of the parameters.
+F, error = Family("F", theta.sort), Family("e", theta.sort)
+direction, _point = Family("u", Parameters), Family("v", Parameters)
+_constant, _radius = Family("K"), Family("rho")
+_reach = Family("eta", kind="positive", latex=r"\eta")
+smooth = Smooth(F(theta), theta)
+
+
+def slope(step: Term) -> Term:
+    return Sum(Grad(F(theta), theta(i)) * step(i), i)
+
+
+def past_first(step: Term) -> Term:
+    return F(theta + step) - F(theta) - slope(step)
+
+
+def past_second(step: Term) -> Term:
+    return past_first(step) - Sum(step(i) * Grad(F(theta), theta(i), theta(j)) * step(j), i, j) / 2
+
+
+def taylor(within: Term | int) -> tuple[Obtain, Term]:
+    """A hint that names the constant and the radius of Taylor's theorem, and what holds of them."""
+    length = Sum(_point(i) * _point(i), i)
+    bounds = And(
+        abs(past_first(_point)) <= _constant * length, abs(past_second(_point)) <= within * length
+    )
+    holds = ForAll(_point, Implies(length <= _radius, bounds))
+    theorem = Use("Taylor's theorem", {F: F, direction: theta, Family("y"): within})
+    return Obtain(Exists((_constant, _radius), And(_radius > 0, holds)), (theorem,)), holds
+
+
+def room(below: Term | int, factor: Term | int, under: Term) -> Term:
+    return Exists(_reach, And(_reach <= below, _reach * factor < under))
+
+
+_expand, _expansion = taylor(1)
+_expand_closely, _close_expansion = taylor(tolerance)
+
+topic.lemma(
+    "first-order-error",
+    Claim(
+        BigO(error(Delta), dot(Delta, Delta), Delta),
+        given=[smooth, ForAll(Delta, Eq(error(Delta), past_first(Delta)))],
+        by=[
+            _expand,
+            Witness({scale: _constant}),
+            Witness({delta: _radius}),
+            Use(_expansion, {_point: direction}),
+        ],
+    ),
+)
+topic.lemma(
+    "second-order-error",
+    Claim(
+        LittleO(error(Delta), dot(Delta, Delta), Delta),
+        given=[smooth, ForAll(Delta, Eq(error(Delta), past_second(Delta)))],
+        by=[_expand_closely, Witness({delta: _radius}), Use(_close_expansion, {_point: direction})],
+    ),
+)
+topic.lemma(
+    "small-enough",
+    Claim(
+        room(delta, scale, tolerance),
+        given=[scale >= 0],
+        by=[Witness({_reach: delta * tolerance / (tolerance + delta * scale)})],
+    ),
+)
