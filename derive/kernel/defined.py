@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache
 
+from ..notation import Eq, Identity, PseudoInverse
 from ..signature import RELATIONS
-from ..sorts import REAL, TIME, Function, Variable, domain_of
+from ..sorts import TIME, Variable, domain_of
 from ..terms import (
     Term,
-    entrywise,
     forall,
     fresh_copies,
-    in_order,
     is_natural,
-    lam,
     lift,
     unfold,
     var,
@@ -96,9 +94,7 @@ def _own(term: Term, finite: bool) -> list[Term]:
         case "relative_entropy", (x, y):
             return [x >= 0, y >= 0, *([implies(x > 0, y > 0)] if finite else [])]
         case "inverse", (matrix, i, _):
-            vector = var(Variable("x", Function((i.sort,), REAL)).fresh(term.free))
-            kills, vanishes = (entrywise("eq", v, lift(0)) for v in (matrix @ vector, vector))
-            return [forall(in_order(vector.free), implies(kills, vanishes))]
+            return [Eq(PseudoInverse(matrix) @ matrix, Identity(i.sort))]
         case "derivative", (f, *_):
             return [Term("smooth", (f,))]
         case "series", (_, first):

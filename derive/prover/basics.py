@@ -3,48 +3,49 @@
 from __future__ import annotations
 
 from ..claim import Cases, Claim, Have, Induction, Square, Use
-from ..kernel.axioms import SET, M, fact, i, m, n, x, y
+from ..kernel.axioms import SET, M, fact, i, m, n, u, x, y
 from ..notation import (
     And,
     Eq,
-    Family,
+    ForAll,
+    Identity,
     Implies,
     Index,
     Indicator,
-    Is,
+    Lambda,
     MatrixPower,
-    Ne,
+    PseudoInverse,
     RelativeEntropy,
     Sum,
-    exp,
     log,
     sqrt,
 )
 from .clauses import Reason
 
 j = Index("j", SET)
-_chain = Family("M", SET, SET, kind="distribution")
 
 
 def _routine(text: str, cost: float = 1.0) -> Reason:
     return Reason(text, routine=True, cost=cost)
 
 
+def _rewrite(text: str, cost: float = 1.0, sign: int = 0) -> Reason:
+    return Reason(text, routine=True, cost=cost, rewrites=sign)
+
+
 # The axioms that the search applies by itself. A hint may name any other.
 SEARCHED_AXIOMS = {
     "reciprocal": _routine("cancelling"),
-    "abs-nonnegative": _routine("the absolute value", 1.5),
-    "abs-nonpositive": _routine("the absolute value", 2.0),
+    "abs-nonnegative": _rewrite("the absolute value", 1.5, -1),
+    "abs-nonpositive": _rewrite("the absolute value", 2.0, -1),
     "sqrt": _routine("the square root"),
     "exp-positive": _routine("signs"),
     "log-exp": _routine("log inverts exp"),
     "exp-log": _routine("exp inverts log"),
     "entropy-finite": _routine("definition of relative entropy"),
     "entropy-zero": _routine("0 log 0 = 0"),
-    "indicator-true": _routine("the indicator", 2.0),
-    "indicator-false": _routine("the indicator", 2.0),
-    "max-bound": Reason("a maximum bounds each entry"),
-    "max-attained": Reason("a maximum is attained"),
+    "indicator-true": _rewrite("the indicator", 2.0),
+    "indicator-false": _rewrite("the indicator", 2.0),
     "penrose": Reason("the pseudo-inverse", cost=2.0),
 }
 
@@ -60,7 +61,7 @@ _basic("abs-sign", _SIGNS, Claim(abs(x) >= 0, by=[Cases(x >= 0)]))
 _basic("abs-bound", Reason("±x ≤ |x|"), Claim(And(x <= abs(x), -x <= abs(x)), by=[Cases(x >= 0)]))
 _basic("abs-square", _routine("|x|² = x²"), Claim(Eq(abs(x) ** 2, x**2), by=[Cases(x >= 0)]))
 _basic("reciprocal-positive", _SIGNS, Claim(1 / x > 0, [x > 0], by=[Square(1 / x)]))
-_basic("reciprocal-sign", _SIGNS, Claim(1 / x >= 0, [x >= 0], by=[Cases(x > 0), Cases(Eq(x, 0))]))
+_basic("reciprocal-sign", _SIGNS, Claim(1 / x >= 0, [x >= 0], by=[Cases(x > 0)]))
 _basic(
     "root-positive", _SIGNS, Claim(sqrt(x) > 0, [x > 0], by=[Have(Implies(sqrt(x) <= 0, sqrt(x) > 0), (sqrt(x) * sqrt(x) <= 0,)), Cases(sqrt(x) > 0)])
 )
@@ -97,6 +98,21 @@ _basic(
     "matrix-power-rows",
     _routine("probabilities sum to 1"),
     Claim(Eq(Sum(MatrixPower(M, n)(i, j), j), 1), [Eq(Sum(M(i, j), j), 1)], by=[Induction(n)]),
+)
+_plus, _one = PseudoInverse(M), Identity(SET)
+_basic(
+    "left-inverse",
+    Reason("the inverse", cost=0.8),
+    Claim(
+        Eq(_plus @ M, _one),
+        [_injective := ForAll(u, Implies(Eq(M @ u, 0), Eq(u, 0)))],
+        by=[Use(_injective, {u: Lambda(i, (_plus @ M - _one)(i, j))})],
+    ),
+)
+_basic(
+    "right-inverse",
+    Reason("the inverse", cost=0.8),
+    Claim(Eq(M @ _plus, _one), [Eq(_plus @ M, _one)], by=[Use("square-inverse")]),
 )
 _basic(
     "count-range",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
+from math import inf
 
 from ..kernel import KernelError, Step
 from ..kernel.atoms import HEADS, inside
@@ -32,6 +33,8 @@ class Reason:
     routine: bool = False
     cost: float = field(default=1.0, compare=False)  # How reluctant the search is to use it.
     source: object = None  # Tells apart lemmas that read alike.
+    reach: float = field(default=inf, compare=False)  # How far from the goal it may be used.
+    rewrites: int | None = field(default=None, compare=False)  # See `Facts._entries`.
 
     def of(self, source: object) -> Reason:
         return replace(self, source=source)
@@ -91,6 +94,13 @@ class Clause:
         patterns = (v for v in _free([literal, *premises]) if is_pattern(v))
         proof = cache(lambda: steps.instantiate(self.proof(), values, sets))
         return Clause(literal, tuple(premises), tuple(patterns), self.reason, proof)
+
+
+def proved_clause(proof: Step, reason: Reason) -> Clause:
+    """The clause that a step concludes, for all values of its pattern indices."""
+    literal = steps.shown(proof)
+    patterns = tuple(v for v in in_order(literal.free) if is_pattern(v))
+    return Clause(literal, (), patterns, reason, lambda: proof)
 
 
 def is_pattern(variable: Variable) -> bool:

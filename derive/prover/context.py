@@ -14,6 +14,7 @@ from ..sorts import Variable, is_index
 from ..terms import Term, in_order, var
 from . import steps
 from .clauses import RELATIONS, Clause, Reason, clauses
+from .congruence import solved_variable
 from .parameters import Parameters
 from .triggers import best_triggers, kind_of
 
@@ -103,6 +104,18 @@ class Context:
     def has_bounds(self) -> bool:
         """Whether an inequality is known beyond the standing hypotheses."""
         return any(c.literal.op in ("le", "lt") and not c.reason.routine for c in self.known)
+
+    @cached_property
+    def constrained(self) -> frozenset[Variable]:
+        """The variables that something is known about, beyond the standing hypotheses."""
+        stated = (c.literal.free for c in self.known if not c.reason.routine)
+        return frozenset().union(*stated)
+
+    @cached_property
+    def solved(self) -> list[tuple[Variable, Clause]]:
+        """The variables that an equation gives outright, each with that equation."""
+        pairs = ((solved_variable(c), c) for c in self.known if not c.reason.routine)
+        return [(variable, clause) for variable, clause in pairs if variable]
 
     @cached_property
     def plainly_false(self) -> bool:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
 from ..kernel import KernelError
-from ..kernel.rules import difference
+from ..kernel.atoms import HEADS, Atom, head, inside
 from ..kernel.normal import normal
-from ..kernel.atoms import HEADS, Atom, head, inside, term_of
 from ..kernel.polynomial import Block, Monomial, opened
+from ..kernel.rules import difference
 from ..sorts import Variable
 from ..terms import Term, forall, lift, unfold, var
-from . import sources, steps
+from . import congruence, extremes, sources, squares, steps, support
 from .clauses import RELATIONS, Clause, Reason, heads_in
 from .context import Context
 from .matching import Index, Pattern, occurrences
@@ -23,6 +23,7 @@ from .triggers import instances, kind_of, opened_head
 
 _NONNEGATIVE = Reason("signs", routine=True)
 _LAST_RESORT = 3.0  # The cost of unfolding an expectation that there are lemmas about.
+_CONGRUENCE = 1.2  # The cost of asking whether two atoms have equal arguments.
 _NEW_QUANTITY = 1.5  # The cost of a lemma that brings in a definition foreign to the goal.
 
 
@@ -65,6 +66,7 @@ class Facts:
         self.signed_goal = goal.op != "eq"
         self.reluctance = 0.0 if effort > 200 else 1.0  # To use a lemma that is not routine.
         own = heads_in(normal(difference(goal))[0])
+        self.own, self.goal, self.effort, self.main = own, goal, effort, effort > 80
         self.about_paths = any(kind_of(number)[0] == "matrix_power" for number in own)
         self.started = False
 
@@ -79,22 +81,42 @@ class Facts:
             for clause in self.context.known:
                 if not clause.families:
                     self.add(0.0, clause)
+                    self._add_all(0.0, support.on_support(clause))
+                    if self.signed_goal and not set(self.own).isdisjoint(clause.heads):
+                        self._add_all(0.0, support.below_total(clause))
+            if self.signed_goal and self.main:
+                self.later(1.0, self._add_all, squares.suggested(self.goal))
         new = [n for n in heads_in({monomial: Fraction(1)}) if n not in self.heads]
         self.heads += new
         for number in new:
             self._head(number, cost)
         for block in monomial:
-            if (
-                block not in self.shifted
-                and len(block) > 1
-                or block not in self.shifted
-                and inside(block[0])
-            ):
+            if block not in self.shifted:
                 self.shifted.add(block)
                 if any(
                     x[0] < 0 and HEADS[-x[0]].sort == lift(0).sort for a in block for x in inside(a)
                 ):
                     self.later(cost + 1, self._shift, block)
+
+    def _add_all(self, cost: float, known: Iterable[Clause]) -> None:
+        for clause in known:
+            self.add(cost, clause)
+
+    def _compare(self, cost: float, first: int, second: int) -> None:
+        self._add_all(cost, congruence.alike(first, second, self.context.constrained))
+
+    def _equalities(self, number: int, cost: float) -> None:
+        """The ways in which an atom with arguments may equal another."""
+        kind = kind_of(number)
+        if kind[0] in ("var", "size"):
+            return
+        for variable, fact in self.context.solved:
+            if variable in HEADS[number].free:
+                self.later(cost + 0.5, self._add_all, [congruence.substituted(fact, number)])
+        if self.effort >= 80 and kind[0] not in ("indicator", "derivative"):
+            for other in self.heads[: self.heads.index(number)]:
+                if kind_of(other) == kind and other in self.own:
+                    self.later(cost + _CONGRUENCE, self._compare, other, number)
 
     def _shift(self, cost: float, block: Block) -> None:
         for clause in sources.shifts(block):
@@ -107,6 +129,8 @@ class Facts:
             self.later(cost + _LAST_RESORT, self._define, number)
         else:
             self._define(cost, number)
+        self._add_all(cost, extremes.maximum(number, self.signed_goal))
+        self._equalities(number, cost)
         for clause, trigger in called:
             if clause.literal.op != "eq" and not (self.signed_goal and clause.literal.op in RELATIONS):
                 continue
@@ -134,7 +158,7 @@ class Facts:
     def _instantiate(
         self, cost: float, clause: Clause, trigger: int, number: int, delay: float
     ) -> None:
-        for fact in instances(clause, trigger, number, self.heads, self.variables):
+        for fact in instances(clause, trigger, number, self.heads, self.variables, self.context.constrained):
             self.add(cost - delay, fact, min(delay, 2.0) if clause.reason.cost <= 1 else 0.0)
 
     def _differentiate(self, fact: Clause, cost: float) -> None:
@@ -171,13 +195,16 @@ class Facts:
         self._differentiate(fact, cost)
 
     def _entries(self, fact: Clause, surcharge: float) -> list[Entry]:
+        """One entry for each monomial. A fact that `rewrites` is matched by its left side alone,
+        and if that is ±1, only where that side is left over with this sign."""
         values = self.context.parameters.evaluated(fact.poly, 1)
+        left = normal(fact.literal.args[0])[0] if values and fact.reason.rewrites is not None else {}
         holes = tuple((head(var(v)), ()) for v in fact.schematic)
         sizes = {monomial: sum(map(len, monomial)) for monomial in values}
         entries = []
         for monomial, value in values.items():
             variables, atoms = opened(monomial, self.context.indices)
-            if atoms:
+            if atoms and (fact.reason.rewrites is None or monomial in left):
                 growth = max((n for m, n in sizes.items() if m != monomial), default=0) - len(atoms)
                 base = fact.reason.cost * (0.15 if growth < 0 and len(values) <= 2 else 1.0)
                 is_sign = (
@@ -208,7 +235,8 @@ class Facts:
         fact, context = one.fact, self.context
         if fact.reason in context.session.unproved:
             return False
-        if holds(context, fact, self.side_effort):
+        effort = self.side_effort if fact.reason.rewrites is None else min(self.side_effort, 20)
+        if holds(context, fact, effort):
             return True
         needs = [one.at(premise) for premise in fact.premises]
         particular = any(
@@ -216,7 +244,7 @@ class Facts:
             for value in one.values().values()
         )
         spare = any(v.name == "%" for need in needs for v in need.free)
-        return particular and not spare and all(context.solve(x, self.side_effort) for x in needs)
+        return particular and not spare and all(context.solve(x, effort) for x in needs)
 
     def signs(self, atoms: list[Atom]) -> tuple[list[Instance], tuple[Block, ...], list[Atom]]:
         """Facts that some of the atoms are not negative, squares among the rest, and what is left."""

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property
 
 from ..claim import Claim
 from ..kernel import Step
 from ..sorts import ClaimError
-from ..terms import Term, subterms, unfold
+from ..terms import Term, subterms
 from .clauses import RELATIONS, Clause, Reason, general_clauses
 from .context import Shelf
 from .triggers import kind_of

@@ -9,9 +9,7 @@ from functools import partial
 from ..claim import Claim
 from ..kernel import KernelError, Step, check, goal_of
 from ..kernel.axioms import AXIOMS, CLASSICAL
-from ..kernel.logic import plain
-from ..sorts import ClaimError
-from ..terms import Term, lift
+from ..terms import Term
 from . import hints as hinting
 from . import steps, structure
 from .basics import BASICS, SEARCHED_AXIOMS

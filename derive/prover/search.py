@@ -146,6 +146,9 @@ class Search:
         equation = entry.fact.literal.op == "eq"
         if not entry.heads <= target.heads or not (equation or self.signed) or entry.is_sign:
             return
+        reason = entry.fact.reason
+        if target.cost > reason.reach or (reason.rewrites or 0) * target.sign < 0:
+            return
         for binding, variables, rest in occurrences(entry.pattern, target.summed, target.atoms):
             oversize = max(0, len(rest) + entry.size - self.size) if entry.growth > 0 else 0
             if oversize > _MAX_OVERSIZE:

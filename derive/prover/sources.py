@@ -7,34 +7,26 @@ from dataclasses import replace
 from functools import cache
 
 from ..kernel import KernelError, Step, axioms
-from ..kernel.atoms import Index, sort_of, term_of
+from ..kernel.atoms import sort_of, term_of
 from ..kernel.normal import normal
 from ..kernel.polynomial import Block, indices_in, opened, product_of, sum_over, written
-from ..sorts import REAL, TIME, Function, Variable, domain_of, is_index
+from ..sorts import REAL, TIME, Function, Variable, domain_of
 from ..terms import (
     Term,
     fresh_copies,
     head_of,
-    in_order,
     lam,
     lift,
     substitute,
     subterms,
-    unfold,
     var,
 )
 from . import steps
-from .clauses import Clause, Reason, clauses, general_clauses, is_pattern, pattern
+from .clauses import Clause, Reason, general_clauses, proved_clause
 from .triggers import opened_head
 
 _SHIFT = Reason("splitting off the first term", cost=1.5)
 _LOGARITHM = Reason("the logarithm of a product", routine=True)
-
-
-def _clause(proof: Step, reason: Reason) -> Clause:
-    literal = steps.shown(proof)
-    patterns = tuple(v for v in in_order(literal.free) if is_pattern(v))
-    return Clause(literal, (), patterns, reason, lambda: proof)
 
 
 @cache
@@ -44,7 +36,7 @@ def definition(number: int) -> list[Clause]:
     if term.op != "defined":
         return []
     return [
-        _clause(steps.step("unfold", term), Reason(f"definition of {term.data.name}", cost=0.6))
+        proved_clause(steps.step("unfold", term), Reason(f"definition of {term.data.name}", cost=0.6))
     ]
 
 
@@ -91,7 +83,7 @@ def shifts(block: Block) -> list[Clause]:
         inner = sum_over([term_of(v).data for v in variables if v != step], body)
         try:
             f = substitute(lam((term_of(step).data,), inner), general)
-            found.append(_clause(steps.step("shift", f, lift(0)), _SHIFT))
+            found.append(proved_clause(steps.step("shift", f, lift(0)), _SHIFT))
         except KernelError:
             continue
     return found

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..kernel import Step, conclude
+from ..kernel.axioms import fact as _fact
 from ..kernel.axioms import x as _x
+from ..kernel.axioms import y as _y
 from ..kernel.logic import FALSE, plain
 from ..kernel.normal import normal
 from ..kernel.rules import Row, difference
-from ..sorts import Sets, Variable
+from ..sorts import IndexSet, Sets, Variable
 from ..terms import Term, lift
 
-ONE = lift(1)
+Rows = Callable[[], list[Row]]
 
 
 def step(rule: str, *arguments: Any) -> Step:
@@ -97,6 +99,45 @@ def unequal(strict: Step, goal: Term) -> Step:
 def equal_indices(goal: Term, indicator_is_one: Step | None) -> Step | None:
     """i = j, from [i = j] − 1 = 0."""
     return indicator_is_one and combine(goal, [product(indicator_is_one, factor=-1)])
+
+
+def of_numbers(*relations: Term) -> bool:
+    return not any(isinstance(relation.args[0].sort, IndexSet) for relation in relations)
+
+
+def gap(relation: Term) -> Term:
+    """The right side less the left, written without a 0."""
+    left, right = relation.args
+    return right if left.data == 0 else -left if right.data == 0 else right - left
+
+
+def flipped(equation: Step, right: Term) -> Step:
+    """y = x, from x = y. `right` is y, or a way to write it."""
+    return combine(Term("eq", (right, shown(equation).args[0])), [product(equation, factor=-1)])
+
+
+def squeezed(below: Step, above: Step) -> Step:
+    """x = y, from x ≤ y and y ≤ x."""
+    rule = axiom("antisymmetry", dict(zip((_x.data, _y.data), shown(below).args, strict=True)))
+    return step("apply", rule, step("conjoin", below, above))
+
+
+def indicator_at_most_one(statement: Term) -> Step:
+    goal, proofs = Term("indicator", (statement,)) <= 1, []
+    for name, slack in (("indicator-true", []), ("indicator-false", [product()])):
+        rule = axiom(name, {_fact.data: statement})
+        equation = step("apply", rule, step("assume", shown(rule).args[0]))
+        proofs.append(combine(goal, [product(equation), *slack]))
+    return step("cases", statement, *proofs)
+
+
+def not_zero(proof: Step, term: Term) -> Step:
+    """term ≠ 0, from x < y or x ≠ y, where the term is y − x."""
+    fact, goal = shown(proof), Term("ne", (term, lift(0)))
+    if fact.op == "lt":
+        return nonzero(proof, term)
+    equal = combine(plain(~fact), [product(step("assume", ~goal), factor=-1)])
+    return step("cases", goal, step("assume", goal), step("absurd", proof, equal, goal))
 
 
 def nonzero(positive: Step, term: Term) -> Step:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ..kernel import Step, axioms, conclude
+from ..kernel import Step, axioms
 from ..kernel.logic import FALSE, all_of, implies, plain
 from ..notation import is_running_index
-from ..sorts import TIME, Variable
+from ..sorts import Variable
 from ..terms import Term, forall, in_order, is_natural, lam, lift, substitute, var
 from . import steps
 from .clauses import Reason
@@ -58,6 +58,10 @@ def _knowing(
             context = context.knowing(
                 steps.step("apply", steps.axiom("discrete", values), proof), reason
             )
+        elif fact.op == "le" and reason is CASE:
+            if reverse := context.solve(Term("le", fact.args[::-1]), 10):
+                sides = (reverse, proof) if fact.args[0].op == "num" else (proof, reverse)
+                context = context.knowing(steps.squeezed(*sides), reason)
         elif fact.op == "exists":
             (body,) = fact.args
             names = new_names(context, body.data, goal.free | fact.free)
@@ -114,11 +118,9 @@ def by_contradiction(context: Context, goal: Term, then: Then) -> Step | None:
 
 def both_ways(context: Context, goal: Term, then: Then) -> Step | None:
     """x = y, from x ≤ y and y ≤ x."""
-    rule = steps.axiom(
-        "antisymmetry", dict(zip((axioms.x.data, axioms.y.data), goal.args, strict=True))
-    )
-    proof = each_part(context, steps.shown(rule).args[0], then, learn=False)
-    return proof and steps.step("apply", rule, proof)
+    below = then(context, Term("le", goal.args))
+    above = below and then(context, Term("le", goal.args[::-1]))
+    return below and above and steps.squeezed(below, above)
 
 
 def by_witness(

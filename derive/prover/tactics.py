@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
+from itertools import islice
 
 from ..kernel import KernelError, Step
-from ..kernel.atoms import sort_of, term_of
+from ..kernel.atoms import term_of
 from ..kernel.logic import FALSE, plain
 from ..kernel.normal import normal
 from ..kernel.polynomial import summed
 from ..kernel.rules import difference, key
 from ..sorts import REAL, TIME, ClaimError, IndexSet, Variable
 from ..terms import Term, in_order, lift, subterms, var
-from . import steps, structure
+from . import backward, extremes, steps, structure, termwise
 from .clauses import RELATIONS, Clause, Unproved
 from .context import Context
 from .derivation import Note
@@ -22,6 +24,7 @@ from .search import Search
 from .triggers import Match, completed, made
 
 MAIN_EFFORT = 1200  # Rows that the search for a claim's own relation may build.
+_GLANCE = 40  # Rows before a goal is simplified, or a lemma is applied backwards.
 _FIRST_TRY = 250  # Rows before the standard moves get their turn.
 _LEAST_FOR_MOVES = 60
 
@@ -128,9 +131,19 @@ class Tactics:
                 self.notes.append(Note(goal, solution))
             return solution and solution.proof
 
-        yield lambda: search(min(self.effort, _FIRST_TRY))
+        yield lambda: search(min(self.effort, _GLANCE))
         if not searches:
             return
+        weights = context.parameters.evaluated(searches[0].poly, 1)
+        node = extremes.to_bound(goal, weights) if goal.op != "eq" else None
+        if node is not None:
+            yield lambda: extremes.by_entries(context, goal, node, self)
+            return
+        if self.notes is not None and self.moves > 0:
+            for fact, factor in islice(backward.applications(context, goal), 3):
+                yield partial(weaker._by_lemma, context, goal, fact, factor)
+        if self.effort > _GLANCE:
+            yield lambda: search(min(self.effort, _FIRST_TRY))
         if self.moves > 0 and self.effort >= _LEAST_FOR_MOVES:
             yield from weaker._moves(context, goal, self.notes is not None)
         if self.effort > _FIRST_TRY:
@@ -154,6 +167,8 @@ class Tactics:
             yield lambda: structure.by_cases(context, undecided[0], goal, self.or_vacuous)
         if not main:
             return
+        if _has_cases(goal) and (index := termwise.summed_index(goal)):
+            yield lambda: termwise.by_terms(context, goal, index, replace(self, moves=self.moves + 1))
         if goal.op == "eq" and (context.has_bounds or _has_extremes(goal)):
             yield lambda: structure.both_ways(context, goal, self)
         if goal is not FALSE and (goal.op == "lt" or not poly.keys() - {()} or context.has_bounds):
@@ -201,6 +216,17 @@ class Tactics:
             self.notes.append(Note(goal, reason=fact.reason))
         return proof
 
+    def _by_lemma(self, context: Context, goal: Term, fact: Clause, factor: Fraction) -> Step | None:
+        """A lemma that is a multiple of the goal, once its premises are shown as main steps."""
+        for premise in fact.premises:
+            if not (Tactics(80) if _is_routine(premise) else self)(context, premise):
+                return None
+        proof = steps.combine(goal, [steps.product(fact.proof(), factor=factor)])
+        proof = context.settle(proof, 80)
+        if self.notes is not None:
+            self.notes.append(Note(goal, reason=fact.reason))
+        return proof
+
     def _unequal(self, context: Context, goal: Term, strict: Term) -> Step | None:
         proof = Tactics(self.effort, self.notes, 0)(context, strict)
         return proof and steps.unequal(proof, goal)
@@ -233,6 +259,17 @@ def _guesses(context: Context, goal: Term) -> Iterator[dict[Variable, Term]]:
 
 def _has_extremes(goal: Term) -> bool:
     return any(node.op in ("max", "min", "abs", "sup", "inf", "defined") for node in subterms(goal))
+
+
+def _has_cases(goal: Term) -> bool:
+    return any(node.op in ("max", "min", "abs", "indicator") for node in subterms(goal))
+
+
+def _is_routine(premise: Term) -> bool:
+    """Whether a premise only compares something with a number, as those of a distribution do."""
+    while premise.op == "forall":
+        premise = premise.args[0].args[0]
+    return any(side.op == "num" for side in premise.args)
 
 
 def _counts(time: Variable, goal: Term) -> bool:

@@ -11,7 +11,9 @@ from functools import cache
 from itertools import islice, product
 
 from ..kernel.atoms import HEADS
+from ..kernel.logic import plain
 from ..sorts import ClaimError, IndexSet, Sort, Variable, fits, is_index, resort, sets_in
+from ..standing import standing
 from ..terms import Term, alpha, head_of, lam, var
 from .clauses import Clause, pattern
 
@@ -134,7 +136,12 @@ def _started(clause: Clause, own: int, other: int) -> Match | None:
 
 
 def instances(
-    clause: Clause, own: int, other: int, known: Sequence[int], variables: frozenset[Variable]
+    clause: Clause,
+    own: int,
+    other: int,
+    known: Sequence[int],
+    variables: frozenset[Variable],
+    constrained: frozenset[Variable],
 ) -> list[Clause]:
     """Instances in which the trigger `own` is the head `other`, the rest taken from those known."""
     start = _started(clause, own, other)
@@ -142,9 +149,25 @@ def instances(
         return []
     rest = [number for number in triggers(clause) if number != own]
     matches = (
-        m for joined in _joined(start, rest, known) for m in completed(joined, known, variables)
+        match
+        for joined in _joined(start, rest, known)
+        for match in completed(joined, known, variables)
+        if all(
+            (head_of(match.values[v]) or v) in constrained
+            for v in _conditioned(clause)
+            if v not in joined.values and v in match.values
+        )
     )
     return made(clause, matches)
+
+
+@cache
+def _conditioned(clause: Clause) -> list[Variable]:
+    """The families that a premise asks more of than their kind. A guess at one rarely meets it."""
+    usual = {alpha(plain(h)) for v in clause.families for h in standing(v)}
+    special = [premise for premise in clause.premises if alpha(premise) not in usual]
+    stated = frozenset().union(*(premise.free for premise in special))
+    return [v for v in clause.families if v in stated and v.kind == "real"]
 
 
 def made(clause: Clause, matches: Iterator[Match]) -> list[Clause]:
@@ -198,6 +221,6 @@ def _candidates(
     alike = [
         x
         for x in simple
-        if variable.kind == "real" or (head_of(x) or variable).kind == variable.kind
+        if variable.kind == "real" or ((v := head_of(x)) and v.kind.endswith(variable.kind))
     ]
     return own + [x for x in alike if head_of(x) != namesake]
