@@ -10,6 +10,7 @@ from algos.training.settings import whole_number
 from numeric.mdp import MDP
 from numeric.mdp.checks import Floats
 
+from . import arguments
 from .linear import solve_chain
 from .problem import problem_of
 from .reachability import Graph, closed_classes, reachable
@@ -33,6 +34,7 @@ def visitation(
     The sum runs over t < ``horizon`` if that is given. Terminal states, in which no action is
     taken, count for nothing. Without any end to episodes or horizon, the scale is 1 − γ.
     """
+    arguments.model(mdp)
     P, start = mdp.chain(policy)[0], mdp.start
     if horizon is not None:
         visits = np.zeros(mdp.n_states)
@@ -84,6 +86,7 @@ def stationary_within(P: Any) -> Floats:
 
 def stationary_distribution(mdp: MDP, policy: Any) -> Floats:
     """Return the long-run share of time in each state: p = pP_π. The chain may be periodic."""
+    arguments.model(mdp)
     P = mdp.chain(policy)[0]
     ends = _ends(mdp, P)
     if ends.any():

@@ -49,9 +49,9 @@ def soft_value_iteration(
                 np.where(mdp.terminal, 0, (best + beta * np.log(total))[:, 0]),
             )
             policy, residual = weights / total, largest(values - previous)
-        if not np.isfinite(residual):
-            raise too_large()
         noise = 2 * precision * (largest(values) + residual + in_softmax) + in_softmax
+        if not np.isfinite(noise):
+            raise too_large()
         slack = noise + reward_error
         bound = span_bound(modulus, residual + slack) + slack if modulus < 1 else np.inf
         stopped = asks_to_stop(callback, Step(iteration, values.copy(), policy, q, bound))
