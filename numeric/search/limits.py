@@ -1,0 +1,10 @@
+"""Every limit on the search. Work is counted in entries of tables, never in seconds."""
+
+# The search for a counterexample.
+BUDGET = 40  # Rounds of local search, after the random cases.
+BATCH_ENTRIES = 2_000_000  # Numbers computed for one batch of cases. Larger cases are left out.
+EXACT_ENTRIES = 200_000  # Numbers computed to confirm one case without rounding.
+CONFIRMATIONS = 12  # Violations seen in floats that are tried without rounding, for one claim.
+SHRINKING_ROUNDS = 60  # Batches of simpler cases that are tried on one counterexample.
+SET_SIZE = 40  # Elements of a set in a case, even if the claim names a larger number.
+UNKNOWNS = 64  # Entries that are solved for, so that a case meets the equations it must.

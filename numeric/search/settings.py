@@ -1,0 +1,172 @@
+"""A problem at fixed sizes and times, where a whole batch of cases is evaluated at once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from derive.sorts import REAL
+from derive.terms import forall
+from numeric.evaluate.axes import CLOCK
+from numeric.evaluate.floats import FLOATS, Array, Floats
+from numeric.evaluate.graph import Node, conjunction
+from numeric.evaluate.machine import Run, footprint
+
+from .domains import Domain, facts
+from .guide import guide
+from .limits import BATCH_ENTRIES, SET_SIZE
+from .problem import Problem
+from .repairs import Equations, Repair, repairs
+from .sampling import Tables, least_time
+
+_UNMET = 100.0  # More than any guide.
+# The first settings: the number of states, of actions and of anything else, then the length of
+# the sequences, and how late the times are.
+_FIRST = (
+    (2, 2, 2, 3, 1),
+    (3, 2, 2, 2, 0),
+    (2, 3, 3, 4, 2),
+    (1, 2, 1, 2, 0),
+    (3, 3, 3, 3, 3),
+    (2, 1, 2, 1, 2),
+    (4, 2, 4, 2, 1),
+    (1, 1, 1, 1, 3),
+)
+FIRST = len(_FIRST)
+
+
+class Program:
+    """The statement and the conditions, compiled for some times."""
+
+    def __init__(self, problem: Problem, times: tuple[int, ...]) -> None:
+        self.problem = problem
+        self.compiler, self.scope = problem.at(times)
+        self.truth = self.compiler(forall(problem.indices, problem.statement), self.scope)
+        self.conditions = conjunction(self.compiler(f.term, self.scope) for f in problem.conditions)
+        self.entries = footprint([self.truth, self.conditions])
+        self._repairs: dict[int | None, list[Repair]] = {}
+
+    @cached_property
+    def guide(self) -> Node:
+        return guide(self.truth)
+
+    def repairs(self, aim: int | None) -> list[Repair]:
+        """The repairs towards the hypotheses, and towards one of the statement's premises."""
+        if aim not in self._repairs:
+            problem, wanted = self.problem, list(self.problem.conditions)
+            if aim is not None:
+                wanted += facts(problem.premises[aim], tuple(problem.indices))
+            self._repairs[aim] = repairs(problem, wanted, self.compiler, self.scope)
+        return self._repairs[aim]
+
+
+class Batch(NamedTuple):
+    """Evaluated cases. `met` and `truth` are positive where the hypotheses and the statement hold."""
+
+    run: Run
+    met: Array
+    truth: Array
+
+    @property
+    def tables(self) -> Tables:
+        return dict(self.run.tables)
+
+    @property
+    def passes(self) -> Array:
+        return (self.met > 0) & (self.truth > 0)
+
+    @property
+    def fails(self) -> Array:
+        return (self.met > 0) & (self.truth < 0)
+
+
+class Setting(NamedTuple):
+    """The sets' sizes, the free times' values, and the premise that the cases aim to meet."""
+
+    problem: Problem
+    sizes: Mapping[str, int]
+    times: tuple[int, ...]
+    aim: int | None = None
+
+    @property
+    def program(self) -> Program:
+        programs = self.problem.programs
+        if self.times not in programs:
+            programs[self.times] = Program(self.problem, self.times)
+        return programs[self.times]
+
+    @property
+    def entries(self) -> int:
+        """How many numbers one case takes."""
+        problem, program = self.problem, self.program
+        stored = {v: math.prod(self.sizes[n] for n in problem.axes_of(v)) for v in problem.tables}
+        solved = (r for r in program.repairs(self.aim) if isinstance(r, Equations))
+        copies = 1 + sum(stored[v] for repair in solved for v in repair.unknowns) // 2
+        return 1 + copies * (sum(stored.values()) + program.entries(self.sizes))
+
+    @property
+    def capacity(self) -> int:
+        """How many cases one batch may hold."""
+        return BATCH_ENTRIES // self.entries
+
+    def evaluate(self, tables: Tables, arithmetic: Floats = FLOATS) -> Batch:
+        program, run = self.program, Run(self.sizes, tables, arithmetic)
+        for repair in program.repairs(self.aim):
+            run = repair(run)
+        met = np.broadcast_to(run[program.conditions], tables[CLOCK].shape)
+        for variable, domain in self.problem.tables.items():
+            if run.tables[variable].dtype.kind != "i" and (arithmetic.exact or not domain.is_easy):
+                met = np.where(domain.contains(run.tables[variable], arithmetic), met, -1.0)
+        return Batch(run, met, np.broadcast_to(run[program.truth], met.shape))
+
+    def distance(self, batch: Batch) -> Array:
+        """How far each case is from being a counterexample."""
+        distance = np.where(batch.met > 0, batch.run[self.program.guide], _UNMET - batch.met)
+        return np.where(np.isnan(distance), 2 * _UNMET, distance)
+
+    def nondegenerate(self, batch: Batch) -> Array:
+        """The cases with two elements in every set, and each number strictly inside its bounds."""
+        found = np.full(len(batch.met), all(self.sizes[name] > 1 for name in self.problem.sets))
+        for variable, domain in self.problem.tables.items():
+            for end in (domain.low, domain.high) if variable.sort == REAL else ():
+                found &= end is None or batch.run.tables[variable] != float(end.value)
+        return found
+
+
+def _time(domain: Domain, lateness: int) -> int:
+    time, high = least_time(domain) + lateness, domain.high
+    if high is None:
+        return time
+    return min(time, math.ceil(high.value) - 1 if high.is_open else math.floor(high.value))
+
+
+def is_allowed(problem: Problem, times: tuple[int, ...]) -> bool:
+    pairs = zip(problem.times.values(), times, strict=True)
+    return all(least_time(d) <= time == _time(d, time - least_time(d)) for d, time in pairs)
+
+
+def settings(problem: Problem, random: Generator) -> Iterator[Setting]:
+    """Small settings that suit most claims, then random ones without end."""
+    named = [int(x) + more for x in problem.numbers if 2 < x < SET_SIZE for more in (0, 1)]
+    aims = [*range(len(problem.premises)), None]
+    for n in count():
+        if n < FIRST:
+            states, actions, others, length, late = _FIRST[n]
+            sizes = {name: {"S": states, "A": actions}.get(name, others) for name in problem.sets}
+            steps = [late] * len(problem.times)
+            if late > 1 and len(steps) > 1:  # So that each of two times is sometimes the later.
+                steps = [late * ((k + late + 1) % 2) + k // 2 for k in range(len(steps))]
+        else:
+            options = [1, 2, 2, 2, 3, 3, 4, 5, 6, *(named * 2 if problem.counts_sets else ())]
+            sizes = {name: options[random.integers(len(options))] for name in problem.sets}
+            options, length = [0, 0, 1, 1, 2, 2, 3, 4, 6, *named], int(random.integers(1, 7))
+            steps = [options[random.integers(len(options))] for _ in problem.times]
+        times = tuple(map(_time, problem.times.values(), steps))
+        sizes[CLOCK] = length if problem.has_sequences else 1
+        yield Setting(problem, sizes, times, aims[n % len(aims)])
