@@ -71,6 +71,16 @@ class Checker:
 
         return self._once(search, "examine", claim, budget, example, cases)
 
+    def screen(self, claim: Claim) -> bool | None:
+        """Whether a claim passes a quick test; None if it could not be tested."""
+        evidence = self.examine(claim, budget=0, cases=64)
+        return False if evidence.counterexample else None if evidence.reason else True
+
+    def refute(self, claim: Claim) -> Step:
+        """The verdict on a claim that is expected to fail, for which no proof is sought."""
+        step = Step(verdict=Verdict.UNREAD, statement=latex(claim.statement), subject=claim)
+        return _unproved(step, self.examine(claim))
+
     def _once(self, search: Callable[[], T], *question: Any) -> T:
         key = _frozen(question)
         if key in self._answers:

@@ -98,16 +98,22 @@ class Macros:
         end = use.end
         if stream and stream.pending[-1] is not last and stream.pending[-1].source is use.source:
             end = max(end, stream.pending[-1].start)
+
+        def placed(token: Token) -> Token:
+            depth = _FINAL if token.depth == _FINAL else use.depth + 1
+            return Token(token.text, use.source, use.start, end, depth)
+
         result: list[Token] = []
         body = iter(macro.body)
         for token in body:
             if token.text == "#":
                 token = next(body, token)
                 if token.text in "123456789" and int(token.text) <= len(arguments):
-                    result += arguments[int(token.text) - 1]
+                    given = arguments[int(token.text) - 1]
+                    default = any(given is one for one in macro.defaults)
+                    result += [placed(part) for part in given] if default else given
                     continue
-            depth = _FINAL if token.depth == _FINAL else use.depth + 1
-            result.append(Token(token.text, use.source, use.start, end, depth))
+            result.append(placed(token))
         self._produced += len(result)
         self.allowance -= len(result) + 1
         if self.allowance < 0:

@@ -26,6 +26,7 @@ _DROPPED = {name: int(n) for n, names in _SPELLING["dropped"].items() for name i
 _FONTS = {name: font for font, names in _SPELLING["fonts"].items() for name in names.split()}
 _TEXT = frozenset(_SPELLING["text"].split())
 _FUNCTIONS = frozenset(_SPELLING["functions"].split())
+_KNOWN = frozenset(f"{_SPELLING['known']} {_SPELLING['greek']}".split())
 _WORDS = re.compile("|".join(_SPELLING["words"].split()))
 _SIZES = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?)")
 _LAYOUTS = re.compile(r"(align|gather|split|multline|eqnarray|equation|subarray|array)")
@@ -158,7 +159,7 @@ class _Cleaner:
         elif text == r"\substack":
             return [t.saying(",") if t.text == ROW else t for t in self._argument(stream)]
         elif text[0] == "\\" and text[1:].isalpha() and stream and stream.pending[-1].text == "{":
-            if text not in _SPELLING["known"].split() and text[1:] not in _FUNCTIONS:
+            if text not in _KNOWN and text[1:] not in _FUNCTIONS:
                 return [token.saying(f"{BROKEN}the macro {text} is not defined")]
         elif not text.isascii() and text.isalpha():
             while stream and not stream.peek().isascii() and stream.peek().isalpha():
@@ -211,6 +212,10 @@ class _Cleaner:
             font, inner = _FONTS[token.text], self._argument(stream)
             if joined(inner) == "1":
                 return [token.saying(r"\mathbb{1}")]
+            if inner and inner[0].source is token.source:
+                inner[0] = inner[0]._replace(start=min(token.start, inner[0].start))
+                closed = inner[-1].source.text.startswith("}", inner[-1].end)
+                inner[-1] = inner[-1]._replace(end=inner[-1].end + closed)
             if font == "plain" or not inner or not inner[0].text.isalpha():
                 return inner
             return [inner[0].saying(f"\\{font}{{{inner[0].text}}}"), *inner[1:]]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 CLOSING = {"(": ")", "[": "]", r"\{": r"\}", r"\langle": r"\rangle", "|": "|", r"\|": r"\|"}
 
@@ -14,8 +15,16 @@ def _scripts(subs: tuple[Node, ...], sups: tuple[Node, ...]) -> str:
     return "".join(f"{mark}{{{','.join(map(str, nodes))}}}" for mark, nodes in parts if nodes)
 
 
+class _Branch:
+    def children(self) -> Iterator[Node]:
+        for value in vars(self).values():
+            for child in value if isinstance(value, tuple) else (value,):
+                if isinstance(child, Node):
+                    yield child
+
+
 @dataclass(frozen=True)
-class Symbol:
+class Symbol(_Branch):
     """A letter, a command or a word, with all that is attached to it."""
 
     name: str
@@ -39,7 +48,7 @@ class Symbol:
 
 
 @dataclass(frozen=True)
-class Number:
+class Number(_Branch):
     text: str
 
     @property
@@ -51,7 +60,7 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Listing:
+class Listing(_Branch):
     """Items with a comma, a semicolon, a bar or a double bar between each two."""
 
     items: tuple[Node, ...]
@@ -63,7 +72,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Group:
+class Group(_Branch):
     """Something between brackets, with the scripts on the closing one."""
 
     opener: str
@@ -78,7 +87,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Quotient:
+class Quotient(_Branch):
     above: Node
     below: Node
 
@@ -87,7 +96,7 @@ class Quotient:
 
 
 @dataclass(frozen=True)
-class Row:
+class Row(_Branch):
     """Things written side by side: factors, operators and argument lists."""
 
     factors: tuple[Node, ...]
@@ -98,7 +107,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Terms:
+class Terms(_Branch):
     """Rows, each with its sign."""
 
     signs: tuple[str, ...]
@@ -110,7 +119,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Relation:
+class Relation(_Branch):
     sides: tuple[Node, ...]
     signs: tuple[str, ...]
 
@@ -149,11 +158,21 @@ def is_named(node: Node | None, *names: str) -> bool:
 def walk(node: Node) -> Iterator[Node]:
     """The node and all inside it, from left to right."""
     yield node
-    for part in fields(node):
-        value = getattr(node, part.name)
-        for child in value if isinstance(value, tuple) else (value,):
-            if isinstance(child, Node):
-                yield from walk(child)
+    for child in node.children():
+        yield from walk(child)
+
+
+def swapped(node: Node, changes: Mapping[Node, Node]) -> Node:
+    """The node with some of its parts replaced, all at once."""
+
+    def swap(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(swap, value))
+        return swapped(value, changes) if isinstance(value, Node) else value
+
+    if node in changes:
+        return changes[node]
+    return replace(node, **{name: swap(value) for name, value in vars(node).items()})
 
 
 def symbols(node: Node) -> Iterator[Symbol]:

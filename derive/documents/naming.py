@@ -1,0 +1,106 @@
+"""Decide whether an equation names something, and record what it would define."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from ..terms import Term
+from .facts import is_index_letter, is_number
+from .meaning import expressions, policies, rules
+from .meaning.attempts import Attempt, Attempts
+from .meaning.letters import among, has_letter, letter_kinds, tags, word
+from .meaning.notation import Pattern, Rule
+from .meaning.scope import Scope, Setting
+from .meaning.uses import Use
+from .prose import Cue
+from .syntax.tree import Node, Symbol, factors, symbols
+
+
+class Known(Enum):
+    """How much meaning a left side has before its equation is read."""
+
+    NEW = auto()
+    GIVEN = auto()  # A part of the MDP or a policy, which an equation can only specify.
+    LOOSE = auto()  # Standard, but authors give the letter other meanings freely.
+    STANDARD = auto()
+    DOCUMENTED = auto()
+
+
+@dataclass(frozen=True)
+class Naming:
+    """An equation whose left side is a single symbol with its arguments."""
+
+    rule: Rule
+    known: Known
+
+    @classmethod
+    def of(cls, left: Node, body: Node | None, setting: Setting) -> Naming | None:
+        if (pattern := Pattern.of(left)) is None:
+            return None
+        rule = Rule(pattern, left, body, setting.position, setting.section, setting.ranges)
+        known = _known(rule, setting)
+        return cls(replace(rule, is_new=known == Known.NEW), known)
+
+    @property
+    def is_case(self) -> bool:
+        """Whether it picks a value, as n = 1, V(s) = 0 and π = π' do, and so names nothing."""
+        left, body = self.rule.left, self.rule.body
+        name = self.rule.pattern.symbol.name
+        if body is not None and (is_number(body) or word(body) == r"\infty"):
+            return True
+        lone = isinstance(left, Symbol) and isinstance(body, Symbol) and left.name == body.name
+        sampled = isinstance(left, Symbol) and name in "SAXU" and bool(left.subs)
+        sampled = sampled and body is not None and is_index_letter(str(factors(body)[0])[0])
+        indexed = isinstance(left, Symbol) and is_index_letter(name) and "*" not in word(left)
+        return lone or sampled or indexed or name in (r"\tau", r"\theta") and left == Symbol(name)
+
+    @property
+    def is_equation(self) -> bool:
+        """Whether the left side recurs on the right, as in a Bellman equation."""
+        timed = any(
+            "time" in letter_kinds(s.name)
+            for t in tags(self.rule.pattern.symbol)
+            for s in symbols(t)
+        )
+        return self.rule.recursive and not (timed and self.known == Known.NEW)
+
+    def is_firm(self, cue: Cue) -> bool:
+        """Whether it is a definition, unless it agrees with the meaning that its symbol has."""
+        if self.known in (Known.NEW, Known.GIVEN) or cue in (Cue.DEFINES, Cue.NAMES):
+            return True
+        return self.known == Known.LOOSE and cue != Cue.DERIVES and not self.rule.recursive
+
+    def may_redefine(self, cue: Cue, links: int) -> bool:
+        """Whether, if it fails, the author may have meant to change the symbol's meaning."""
+        body = self.rule.body
+        if body is None or self.rule.recursive:
+            return False
+        if self.known == Known.STANDARD:
+            valued = any(among(s, "values") or among(s, "operators") for s in symbols(body))
+            return not valued and not has_letter(body, "I")
+        return self.known == Known.LOOSE or not (cue == Cue.DERIVES or links > 1)
+
+
+def _known(rule: Rule, setting: Setting) -> Known:
+    symbol = rule.pattern.symbol
+    use = Use(symbol, rule.pattern.group)
+
+    def read(attempt: Attempt) -> Term | Known:
+        scope = Scope(attempt, setting)
+        if policies.is_policy(use, scope):
+            return Known.GIVEN
+        if rules.has_match(use, scope):
+            return Known.DOCUMENTED
+        return expressions.value(rule.left, replace(scope)).term
+
+    for attempt, found in Attempts(read):
+        if isinstance(found, Known):
+            return Known.NEW if rule.recurrence else found
+        if not (attempt.unknown or attempt.doubts or attempt.constants):
+            if (found.args[0] if found.op == "lam" else found).op == "var":
+                return Known.GIVEN
+            tagged = any(tags(symbol)) and among(symbol, "values")
+            loose = among(symbol, "loose") or among(symbol, "values") or among(symbol, "operators")
+            return Known.LOOSE if loose and not tagged else Known.STANDARD
+    return Known.NEW

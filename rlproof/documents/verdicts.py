@@ -1,0 +1,290 @@
+"""From the readings of a step to its verdict.
+
+A step is proved or tested if it holds under some plausible reading. It is refuted only if it
+fails under all of them, and nothing in the text around it could excuse that.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from time import perf_counter
+
+from derive.claim import Claim
+from derive.documents import limits
+from derive.documents.errors import Unreadable
+from derive.documents.links import Document, Link, Role
+from derive.documents.meaning.attempts import Doubt, Force
+from derive.documents.meaning.notation import Rule, formula
+from derive.documents.meaning.readings import Reading, hides_discount, ingredients, is_standard
+from derive.documents.meaning.rules import not_understood
+from derive.documents.meaning.scope import Restated, Setting
+from derive.documents.syntax.tree import Group, Node, Relation, Row
+from rlproof.checker import Checker
+from rlproof.documents.repairs import repairs
+from rlproof.documents.trials import Trial, is_exact
+from rlproof.results import Step, Verdict
+
+_HOLDS = (Verdict.PROVED, Verdict.TESTED)
+_APPROXIMATE, _PROPORTIONAL = r"\approx", r"\propto"
+
+
+def check_document(document: Document, checker: Checker) -> Iterator[Step]:
+    """One verdict for each of the document's steps, in order."""
+    judge = _Judge(document, checker)
+    for link in document.steps:
+        started = perf_counter()
+        step = judge.verdict(link)
+        if step.verdict == Verdict.REFUTED and step.subject is not None:
+            found = repairs(step.subject, checker)
+            reason = "; ".join([step.reason, *(f"the step holds {x.reason}" for x in found[:1])])
+            step = replace(step, repairs=found, reason=reason)
+        place = {"file": link.file, "line": link.line, "cell": link.cell, "source": link.source}
+        yield replace(step, seconds=perf_counter() - started, **place)  # type: ignore[arg-type]
+
+
+class _Judge:
+    def __init__(self, document: Document, checker: Checker) -> None:
+        self.document, self.checker = document, checker
+        self.numbers = {link: number for number, link in enumerate(document.links)}
+        self.verdicts: dict[Link, Step] = {}
+        self.restated: dict[Rule, Restated | None] = {}
+        self.lemmas: deque[Claim] = deque(maxlen=limits.LEMMAS)
+        # For each chain, the options that its earlier links left, and the line that needed them.
+        self.needs: dict[int, dict[str, tuple[set[str], int]]] = defaultdict(dict)
+
+    def verdict(self, link: Link) -> Step:
+        if link not in self.verdicts:
+            self.verdicts[link] = _unread(link, Doubt("it rests on itself"))
+            self.verdicts[link] = self._verdict(link)
+        return self.verdicts[link]
+
+    def _verdict(self, link: Link) -> Step:
+        if link.role == Role.SKIPPED:
+            return Step(verdict=Verdict.SKIPPED, statement=link.source, reason="a comment skips it")
+        step = None if link.role == Role.DEFINITION else self._checked(link)
+        if step is None or (link.role == Role.PREMISE and step.verdict not in _HOLDS):
+            reason = f"{link.why}: there is nothing to check"
+            return Step(verdict=Verdict.DEFINITION, statement=link.source, reason=reason)
+        return step
+
+    def _trial(self, link: Link, hypotheses: Sequence[Relation] = (), scale: str = "") -> Trial:
+        assert isinstance(link.left, Node) and isinstance(link.right, Node)
+        right = Row((formula(scale), Group("(", link.right))) if scale else link.right
+        sign = "=" if link.sign == _PROPORTIONAL else link.sign
+        return Trial.of(
+            link.left, sign, right, self._setting(link.setting), self.checker, hypotheses
+        )
+
+    def _setting(self, setting: Setting) -> Setting:
+        return replace(setting, standard=self._restates)
+
+    def _checked(self, link: Link) -> Step:
+        for side in (link.left, link.right):
+            if isinstance(side, Unreadable):
+                return _unread(link, Doubt(side.reason, side.unlock))
+        if link.sign == _APPROXIMATE:
+            return _unread(link, Doubt("an approximation is not checked"))
+        if link.sign == _PROPORTIONAL:
+            trials = (self._trial(link, scale=c) for c in ("", r"\frac{1}{1-\gamma}", r"1-\gamma"))
+            held = next(filter(None, (self._held(link, trial) for trial in trials)), None)
+            return held or _unread(link, Doubt("the factor that ∝ leaves out was not found"))
+        trial = self._trial(link)
+        if (step := self._held(link, trial)) is not None:
+            return step
+        if not trial.is_read:
+            assert trial.failure is not None
+            return _unread(link, Doubt(trial.failure.reason, trial.failure.unlock))
+        own = Relation((link.left, link.right), (link.sign,))  # type: ignore[arg-type]
+        facts = [f for f in link.facts if f.concerns(link.setting.letters) and f.relation != own]
+        stated = list(dict.fromkeys(fact.relation for fact in facts if fact.assumed))
+        assumed, doubts = self._usable(link, stated)
+        if assumed and link.role == Role.CLAIM:
+            trial = self._trial(link, assumed)
+            if (step := self._held(link, trial)) is not None:
+                return step
+        if link.role != Role.CLAIM:
+            return _unread(link, Doubt(link.why))
+        cited = [fact.relation for fact in facts if fact.relation not in stated]
+        return self._failed(link, trial, [*link.doubts, *doubts], assumed, cited)
+
+    def _usable(self, link: Link, stated: list[Relation]) -> tuple[list[Relation], list[Doubt]]:
+        """The hypotheses that can be read with a step, and a doubt for each of the others."""
+        usable, doubts = [], []
+        for relation in stated:
+            trial = self._trial(link, [relation])
+            if trial.holding or trial.failing:
+                usable.append(relation)
+            else:
+                doubts.append(Doubt(f"it may rest on {relation}, which could not be used"))
+        if len(usable) > limits.HYPOTHESES:
+            doubts.append(Doubt(f"the text states more than {limits.HYPOTHESES} hypotheses"))
+        return usable[-limits.HYPOTHESES :], doubts
+
+    def _held(self, link: Link, trial: Trial) -> Step | None:
+        """The best verdict among the readings that passed the quick test, if one stands."""
+        needs, best = self.needs[link.chain], None
+        fitting = [r for r in trial.holding if r.force != Force.SPECIAL and not _clash(r, needs)]
+        for reading in islice(_distinct(fitting), limits.PROOFS):
+            step = self._judged(reading.claim)
+            if step.verdict not in _HOLDS:
+                moved = trial.failing if step.verdict == Verdict.REFUTED else trial.untested
+                moved += [r for r in trial.holding if _same(r, reading)]
+                trial.holding = [r for r in trial.holding if not _same(r, reading)]
+            elif best is None or step.verdict == Verdict.PROVED:
+                best = replace(step, reading=_words(reading))
+                if step.verdict == Verdict.PROVED:
+                    self.lemmas.append(reading.claim)
+                    break
+        if best is not None:
+            for subject, options in trial.needs().items():
+                needs.setdefault(subject, (options, link.line))
+        return best
+
+    def _judged(self, claim: Claim) -> Step:
+        """Earlier steps serve only where the library is not enough, so an edit affects few steps."""
+        step = self.checker.judge(claim)
+        if step.verdict == Verdict.TESTED and self.lemmas:
+            if self.checker.prove(claim, tuple(self.lemmas)) is not None:
+                return self.checker.judge(claim, tuple(self.lemmas))
+        return step
+
+    def _failed(
+        self,
+        link: Link,
+        trial: Trial,
+        doubts: list[Doubt],
+        assumed: list[Relation],
+        cited: list[Relation],
+    ) -> Step:
+        for reading in trial.holding:
+            clash = _clash(reading, self.needs[link.chain])
+            reason = clash or f"it holds only in a special reading: {reading.words}"
+            return _unread(link, Doubt(reason), reading)
+        for reading in trial.untested:
+            step = self.checker.judge(reading.claim)
+            if step.verdict in _HOLDS and reading.force != Force.SPECIAL:
+                return replace(step, reading=_words(reading))
+            if step.verdict != Verdict.REFUTED:
+                return _unread(link, Doubt(step.reason), reading)
+        failing = [*trial.failing, *trial.untested]
+        if not failing:
+            return _unread(link, Doubt("its hypotheses cannot be read together"))
+        firm = [r for r in failing if r.force != Force.GENERAL and not r.unknown]
+        shown = next((r for r in firm if is_exact(r)), (firm or failing)[0])
+        doubts = [*(d for reading in firm or failing for d in reading.doubts), *doubts]
+        if not firm:
+            failure = trial.failure or Unreadable("only a more general statement could be read")
+            doubts.append(Doubt(failure.reason, failure.unlock))
+        if not trial.complete:
+            doubts.append(Doubt("it has too many readings to try them all"))
+        doubts += _caveats(link, shown)
+        if doubt := next(iter(doubts), None) or self._excuse(link, assumed, cited):
+            return _unread(
+                link, replace(doubt, reason=f"it fails as read, but {doubt.reason}"), shown
+            )
+        steps = [self.checker.refute(reading.claim) for reading in _distinct([shown, *firm])]
+        if unsure := next((step for step in steps if step.verdict != Verdict.REFUTED), None):
+            return _unread(link, Doubt(unsure.reason), shown)
+        others = f"it fails in all {len(steps)} readings" if len(steps) > 1 else ""
+        return replace(steps[0], reading=_words(shown, others))
+
+    def _excuse(self, link: Link, assumed: list[Relation], cited: list[Relation]) -> Doubt | None:
+        """A relation that the text mentions without assuming it, and that would save the step."""
+        number = self.numbers[link]
+        for earlier in self.document.links[max(0, number - limits.HYPOTHESES) : number]:
+            nearby = earlier.setting.section == link.setting.section and earlier.chain != link.chain
+            sides = earlier.left, earlier.right
+            if nearby and earlier.sign not in (_APPROXIMATE, _PROPORTIONAL, r"\gets", ":=", "=:"):
+                unsettled = self.verdict(earlier).verdict in (Verdict.UNREAD, Verdict.SKIPPED)
+                unsettled |= earlier.why == "a condition"
+                if unsettled and all(isinstance(side, Node) for side in sides):
+                    cited = [*cited, Relation(sides, (earlier.sign,))]  # type: ignore[arg-type]
+        for relation in cited[-2 * limits.HYPOTHESES :]:
+            if self._trial(link, [*assumed, relation]).holding:
+                return Doubt(
+                    f"it holds if {relation}, which the text mentions", f"assume {relation}"
+                )
+        return None
+
+    def _restates(self, rule: Rule) -> Restated | None:
+        """Whether a definition leaves its symbol the meaning that it had before."""
+        if rule not in self.restated:
+            self.restated[rule] = None
+            self.restated[rule] = self._compared(rule)
+        return self.restated[rule]
+
+    def _compared(self, rule: Rule) -> Restated | None:
+        if rule.is_new or rule.usual:
+            return None
+        origin = self.document.origins.get(rule)
+        suspect = rule.firm or (origin is not None and origin.doubts)
+        unclear = Restated(doubt=not_understood(rule.pattern.symbol) if suspect else None)
+        if rule.body is None:
+            return unclear
+        notation, sides = self.document.links[0].setting.notation, (rule.left, rule.body)
+        setting = Setting(notation, rule.position, rule.section, sides, rule.ranges, self._restates)
+        trial = Trial.of(rule.left, "=", rule.body, setting, self.checker)
+        if any(map(is_standard, trial.holding)):
+            trial.holding = list(filter(is_standard, trial.holding))
+            return Restated({s: o.pop() for s, o in trial.needs().items() if len(o) == 1})
+        if not rule.firm and origin and self.verdict(origin).verdict == Verdict.REFUTED:
+            return Restated()
+        return None if trial.holding or trial.failing else unclear
+
+
+def _unread(link: Link, doubt: Doubt, reading: Reading | None = None) -> Step:
+    comment = ""
+    if doubt.unlock:
+        suffix = (link.file or ".tex").lower().rpartition(".")[2]
+        forms = {"tex": "% rlproof: {}", "rst": ".. rlproof: {}"}
+        comment = forms.get(suffix, "<!-- rlproof: {} -->").format(doubt.unlock)
+    return Step(
+        verdict=Verdict.UNREAD,
+        statement=link.source,
+        reason=doubt.reason,
+        declaration=comment,
+        subject=reading and reading.claim,
+        reading=_words(reading) if reading else "",
+    )
+
+
+def _words(reading: Reading, *more: str) -> str:
+    words = "; ".join(filter(None, (reading.words, *more)))
+    return words and f"Reading: {words}."
+
+
+def _same(first: Reading, second: Reading) -> bool:
+    return (first.claim.statement, first.claim.given) == (
+        second.claim.statement,
+        second.claim.given,
+    )
+
+
+def _distinct(found: Sequence[Reading]) -> Iterator[Reading]:
+    return (r for at, r in enumerate(found) if not any(_same(r, other) for other in found[:at]))
+
+
+def _clash(reading: Reading, needs: dict[str, tuple[set[str], int]]) -> str:
+    """Why a reading cannot be that of the chain's earlier links, if it cannot."""
+    for subject, (options, line) in needs.items():
+        if is_exact(reading) and reading.choices.get(subject, min(options)) not in options:
+            return (
+                f"it holds only if {subject} {reading.choices[subject]}, "
+                f"but line {line} holds only if it {min(options)}"
+            )
+    return ""
+
+
+def _caveats(link: Link, reading: Reading) -> list[Doubt]:
+    parts = ingredients(reading.claim)
+    found = [
+        Doubt(caveat.says + f' ("{caveat.word}")' * bool(caveat.word))
+        for caveat in link.caveats
+        if not caveat.affects.isdisjoint(parts)
+    ]
+    if not link.discounted and hides_discount(reading, link.setting):
+        found.append(Doubt("γ may be 1 here"))
+    return found
