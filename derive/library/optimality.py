@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..claim import Claim
+from ..claim import Claim, Obtain, Use, Witness
 from ..definitions import (
     A,
     A_star,
@@ -18,9 +18,9 @@ from ..definitions import (
     lookahead,
     r_mean,
 )
-from ..notation import And, Eq, Exists, ForAll, Implies, Max, Min, Sum
+from ..notation import And, Eq, Exists, Family, ForAll, Implies, Lambda, Max, Min, Sum
 from ..rules.planning import backup, residual_bound, span_bound
-from ..symbols import P, a, a1, gamma, k, mu, pi, r, s, s1
+from ..symbols import P, States, a, a1, gamma, k, mu, pi, r, s, s1
 from .entry import Topic
 from .letters import (
     best_action,
@@ -91,26 +91,42 @@ topic.theorem(
     Claim(Eq(T_star(v, s), T_pi[pi](v, s)), given=[is_greedy(pi, lookahead(v(s1)))]),
 )
 topic.lemma("best-backup", Claim(T_pi[pi](v, s) <= T_star(v, s)))
-topic.lemma("fixed-point-exists", Claim(Exists(v, is_fixed)))
-topic.lemma("fixed-point-bounds-values", Claim(V[pi](s) <= v(s), given=[is_fixed]))
 topic.lemma(
-    "fixed-point-is-attained",
-    Claim(Eq(V[deterministic(best_action(lookahead(v(s1))))](s), v(s)), given=[is_fixed]),
+    "fixed-point-exists",
+    Claim(
+        Exists(v, is_fixed),
+        by=[
+            Use(
+                "Banach's fixed-point theorem",
+                {Family("T", v.sort, States): Lambda((v, s), T_star(v, s)), c: gamma},
+            )
+        ],
+    ),
 )
+_greedy = deterministic(best_action(lookahead(v(s1))))
+topic.lemma("fixed-point-is-attained", Claim(Eq(V[_greedy](s), v(s)), given=[is_fixed]))
+_best = Witness({pi: _greedy})
+topic.lemma("fixed-point-is-optimal", Claim(Eq(V_star(s), v(s)), given=[is_fixed], by=[_best]))
 topic.lemma(
-    "fixed-point-is-optimal",
-    Claim(And(Eq(V_star(s), v(s)), Eq(Q_star(s, a), lookahead(v(s1)))), given=[is_fixed]),
+    "fixed-point-gives-q", Claim(Eq(Q_star(s, a), lookahead(v(s1))), given=[is_fixed], by=[_best])
 )
+_fixed_point = Obtain(Exists(v, is_fixed))
 topic.theorem(
     "bellman-optimality-v",
     "The Bellman optimality equation for V",
     slide("Bellman Optimal Equation"),
-    Claim(Eq(V_star(s), Max(Sum(P(s1 | s, a) * backup(r(s, a, s1), gamma, V_star(s1)), s1), a))),
+    Claim(
+        Eq(V_star(s), Max(Sum(P(s1 | s, a) * backup(r(s, a, s1), gamma, V_star(s1)), s1), a)),
+        by=[_fixed_point],
+    ),
     note="V* is defined as the supremum of V^π over all policies.",
 )
 topic.lemma(
     "optimal-value-q-link",
-    Claim(And(Eq(Q_star(s, a), lookahead(V_star(s1))), Eq(V_star(s), Max(Q_star(s, a), a)))),
+    Claim(
+        And(Eq(Q_star(s, a), lookahead(V_star(s1))), Eq(V_star(s), Max(Q_star(s, a), a))),
+        by=[_fixed_point],
+    ),
 )
 topic.theorem(
     "bellman-optimality-q",
@@ -154,14 +170,8 @@ topic.theorem(
         ],
     ),
 )
-topic.lemma(
-    "optimum-from-above",
-    Claim(Implies(ForAll(s, residual <= c), V_star(s) <= v(s) + c / (1 - gamma))),
-)
-topic.lemma(
-    "optimum-from-below",
-    Claim(Implies(ForAll(s, residual >= c), V_star(s) >= v(s) + c / (1 - gamma))),
-)
+topic.lemma("optimum-from-above", Claim(V_star(s) <= v(s), given=[T_star(v, s) <= v(s)]))
+topic.lemma("optimum-from-below", Claim(V_star(s) >= v(s), given=[T_star(v, s) >= v(s)]))
 topic.theorem(
     "residual-bound",
     "The Bellman residual bounds the error",

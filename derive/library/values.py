@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..claim import Claim
+from ..claim import Claim, Have, Use
 from ..definitions import A, G, P_pi, Q, T_pi, V, r_max, r_mean, r_pi, reward
 from ..notation import (
     And,
@@ -21,8 +21,9 @@ from ..notation import (
 from ..rules.planning import backup
 from ..sorts import TIME
 from ..symbols import E, P, States, a, a1, gamma, k, pi, r, s, s1, state, t
+from .analysis import M
 from .entry import Origin, Topic
-from .letters import c, plain_rewards, v, values_of
+from .letters import plain_rewards, v, values_of
 from .sources import slide
 
 topic = Topic("Returns and values")
@@ -99,17 +100,40 @@ topic.theorem(
     Origin.IMPLICIT,
 )
 
-contraction_matrix = Identity(States) - gamma * Lambda((s, s1), P_pi[pi](s, s1))
+chain = Lambda((s, s1), P_pi[pi](s, s1))
+contraction_matrix = Identity(States) - gamma * chain
 bellman = ForAll(s, Eq(v(s), r_pi[pi](s) + gamma * Sum(P_pi[pi](s, s1) * v(s1), s1)))
 
-topic.lemma("value-bounded", Claim(abs(V[pi](s)) <= r_max / (1 - gamma)))
 topic.lemma(
     "value-from-above",
-    Claim(Implies(ForAll(s, T_pi[pi](v, s) <= v(s) + c), V[pi](s) <= v(s) + c / (1 - gamma))),
+    Claim(
+        V[pi](s) <= v(s),
+        given=[T_pi[pi](v, s) <= v(s)],
+        by=[Use("maximum-principle", {v: values_of(pi) - v, M: chain})],
+    ),
 )
 topic.lemma(
     "value-from-below",
-    Claim(Implies(ForAll(s, T_pi[pi](v, s) >= v(s) + c), V[pi](s) >= v(s) + c / (1 - gamma))),
+    Claim(
+        V[pi](s) >= v(s),
+        given=[T_pi[pi](v, s) >= v(s)],
+        by=[Use("maximum-principle", {v: v - values_of(pi), M: chain})],
+    ),
+)
+topic.lemma("value-is-unique", Claim(Eq(V[pi](s), v(s)), given=[Eq(T_pi[pi](v, s), v(s))]))
+topic.lemma("value-bounded", Claim(abs(V[pi](s)) <= r_max / (1 - gamma)))
+topic.lemma(
+    "discounting-is-invertible",
+    Claim(
+        Eq(PseudoInverse(contraction_matrix) @ contraction_matrix, Identity(States)),
+        by=[
+            Have(
+                ForAll(v, Implies(Eq(contraction_matrix @ v, 0), Eq(v, 0))),
+                (Use("maximum-principle", {M: chain}), Use("maximum-principle", {v: -v, M: chain})),
+            ),
+            Use("left-inverse", {M: contraction_matrix}),
+        ],
+    ),
 )
 topic.theorem(
     "bellman-linear-solve",

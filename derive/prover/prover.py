@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 from ..claim import Claim
 from ..kernel import KernelError, Step, check, goal_of
 from ..kernel.axioms import AXIOMS, CLASSICAL
+from ..kernel.logic import plain
 from ..terms import Term
 from . import hints as hinting
 from . import steps, structure
@@ -104,8 +105,16 @@ class Prover:
                 raise Unproved(lemma.reason)
             return steps.step("conjunct", found.certificate, 0)
 
+        def basic() -> Step:
+            """A basic fact holds as the kernel reads it, even where it divides by 0."""
+            session = _session(claim, before, BUDGET)
+            found = _certificate(claim, plain(Term("and", (claim.statement,))), session, [])
+            if found is None:
+                raise Unproved(lemma.reason)
+            return steps.step("conjunct", found, 0)
+
         named = reason or Reason(claim.id or "an earlier step", claim.id)
-        lemma = Lemma(claim, named.of(claim), proof)
+        lemma = Lemma(claim, named.of(claim), cache(basic) if reason else proof)
         return lemma
 
     def _attempt(self, lemma: Lemma, before: Sequence[Lemma]) -> Attempt:
@@ -123,13 +132,17 @@ def _axiom(name: str) -> Lemma:
     )
 
 
+def _session(claim: Claim, lemmas: Sequence[Lemma], budget: int) -> Session:
+    shelf, work = Lemmas(lemmas), budget + hinting.WORK_PER_HINT * hinting.count(claim.by)
+    return Session(shelf.called_for, shelf.like, shelf.named, side_condition, work)
+
+
 def _attempt(claim: Claim, lemmas: Sequence[Lemma], budget: int) -> Attempt:
-    shelf, notes = Lemmas(lemmas), []
-    budget += hinting.WORK_PER_HINT * hinting.count(claim.by)
-    session = Session(shelf.called_for, shelf.like, shelf.named, side_condition, budget)
-    proof = None
+    session, proof = _session(claim, lemmas, budget), None
+    notes: list[Note] = []
+    budget = session.work
     try:
-        if (certificate := _certificate(claim, session, notes)) is not None:
+        if (certificate := _certificate(claim, goal_of(claim), session, notes)) is not None:
             proof = Proof(
                 claim, certificate, tuple(sorted(check(claim, certificate))), tuple(notes)
             )
@@ -147,8 +160,7 @@ def _attempt(claim: Claim, lemmas: Sequence[Lemma], budget: int) -> Attempt:
     )
 
 
-def _certificate(claim: Claim, session: Session, notes: list[Note]) -> Step | None:
-    goal = goal_of(claim)
+def _certificate(claim: Claim, goal: Term, session: Session, notes: list[Note]) -> Step | None:
     tactics = Tactics(MAIN_EFFORT, notes)
     shared, own = hinting.split(claim)
 

@@ -134,6 +134,9 @@ class Tactics:
         yield lambda: search(min(self.effort, _GLANCE))
         if not searches:
             return
+        if self.notes is not None and self.moves > 0:
+            for on in _times(goal) if _has_recurrence(context, goal) else ():
+                yield partial(weaker.induction, context, goal, on, lambda name: weaker)
         weights = context.parameters.evaluated(searches[0].poly, 1)
         node = extremes.to_bound(goal, weights) if goal.op != "eq" else None
         if node is not None:
@@ -175,7 +178,7 @@ class Tactics:
             yield lambda: structure.by_contradiction(
                 context, goal, Tactics(self.effort, self.notes, 0)
             )
-        for on in [v for v in in_order(goal.free) if v.sort == TIME and _counts(v, goal)][:2]:
+        for on in () if _has_recurrence(context, goal) else _times(goal):
             yield partial(self.induction, context, goal, on, lambda name: self)
 
     def induction(
@@ -270,6 +273,22 @@ def _is_routine(premise: Term) -> bool:
     while premise.op == "forall":
         premise = premise.args[0].args[0]
     return any(side.op == "num" for side in premise.args)
+
+
+def _times(goal: Term) -> list[Variable]:
+    return [v for v in in_order(goal.free) if v.sort == TIME and _counts(v, goal)][:2]
+
+
+def _has_recurrence(context: Context, goal: Term) -> bool:
+    """Whether a hypothesis gives the next term of a sequence that the goal has at any time."""
+    entries = (node for node in subterms(goal) if node.op == "var")
+    sequences = {x.data for x in entries if any(t.sort == TIME and t.op == "var" for t in x.args)}
+    given = (clause for clause in context.known if clause.schematic and not clause.reason.routine)
+    sides = [side for clause in given for side in clause.literal.args if side.op == "var"]
+    inducting = any(clause.reason is structure.INDUCTION for clause in context.known)
+    return not inducting and any(
+        side.data in sequences and any(x.op == "add" for x in side.args) for side in sides
+    )
 
 
 def _counts(time: Variable, goal: Term) -> bool:
