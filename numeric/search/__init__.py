@@ -3,5 +3,6 @@
 from .evidence import Counterexample, Evidence, Quantity
 from .examination import examine
 from .limits import BUDGET
+from .screening import screen
 
-__all__ = ["BUDGET", "Counterexample", "Evidence", "Quantity", "examine"]
+__all__ = ["BUDGET", "Counterexample", "Evidence", "Quantity", "examine", "screen"]

@@ -2,6 +2,7 @@
 
 # The search for a counterexample.
 BUDGET = 40  # Rounds of local search, after the random cases.
+ROUND_OPERATIONS = 2_000  # Operations on tables in one round. A larger claim gets fewer rounds.
 BATCH_ENTRIES = 2_000_000  # Numbers computed for one batch of cases. Larger cases are left out.
 EXACT_ENTRIES = 200_000  # Numbers computed to confirm one case without rounding.
 CONFIRMATIONS = 12  # Violations seen in floats that are tried without rounding, for one claim.

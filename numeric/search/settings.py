@@ -15,12 +15,12 @@ from derive.sorts import REAL
 from derive.terms import forall
 from numeric.evaluate.axes import CLOCK
 from numeric.evaluate.floats import FLOATS, Array, Floats
-from numeric.evaluate.graph import Node, conjunction
+from numeric.evaluate.graph import Node, conjunction, walk
 from numeric.evaluate.machine import Run, footprint
 
 from .domains import Domain, facts
 from .guide import guide
-from .limits import BATCH_ENTRIES, SET_SIZE
+from .limits import BATCH_ENTRIES, ROUND_OPERATIONS, SET_SIZE
 from .problem import Problem
 from .repairs import Equations, Repair, repairs
 from .sampling import Tables, least_time
@@ -42,7 +42,7 @@ FIRST = len(_FIRST)
 
 
 class Program:
-    """The statement and the conditions, compiled for some times."""
+    """The statement and the conditions, compiled for some times. A batch costs `weight` rounds."""
 
     def __init__(self, problem: Problem, times: tuple[int, ...]) -> None:
         self.problem = problem
@@ -50,6 +50,9 @@ class Program:
         self.truth = self.compiler(forall(problem.indices, problem.statement), self.scope)
         self.conditions = conjunction(self.compiler(f.term, self.scope) for f in problem.conditions)
         self.entries = footprint([self.truth, self.conditions])
+        nodes = list(walk(self.truth, self.conditions))
+        self.has_limit = any(node.op == "call" for node in nodes)
+        self.weight = 1 + len(nodes) // ROUND_OPERATIONS
         self._repairs: dict[int | None, list[Repair]] = {}
 
     @cached_property
