@@ -141,7 +141,7 @@ topic.pitfall(
     "pitfall-policy-gradient-discount",
     "Adding ψQ at every visited step follows the gradient",
     slide("Policy gradient methods"),
-    Claim(plain_rewards(Grad(J[mixture], m) * _update >= 0), given=[_ended]),
+    Claim(plain_rewards(Grad(J[mixture], m) * _update >= 0), given=[_ended, m > 0, m < 1]),
     Origin.MISPRINT,
     why="Without γ^t a late step counts as much as an early one, and the mean update can point "
     "against the gradient. The parameter m mixes two policies, and episodes end within H steps.",

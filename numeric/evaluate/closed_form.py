@@ -32,6 +32,7 @@ from .graph import (
     total,
     whole_power,
 )
+from .limits import ORDERINGS
 from .monomials import Chain, Monomial, Power, expand, step_axes
 
 LOOP = make("input", data=((), CLOCK))  # The position to which the free sequences return.
@@ -58,12 +59,12 @@ def closed_form(node: Node) -> Node:
 
 @lru_cache(maxsize=2000)
 def _closed(node: Node) -> Node:
-    parts = []
+    parts, tries = [], iter(range(ORDERINGS))
     for monomial in expand(node):
         if len(set(monomial.probes)) < len(monomial.probes):
             raise Unsupported("a product of derivatives under one series has no closed form")
         monomial = _with_clock(monomial)
-        part = total(over_cones(monomial.gaps, partial(_value, monomial)))
+        part = total(over_cones(monomial.gaps, partial(_value, monomial), tries))
         parts.append(reduce(differentiate, monomial.probes, part))
     return total(parts)
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from derive.sorts import REAL, TIME, Function, IndexSet, Sort, Variable, domain_of
+from derive.sorts import REAL, TIME, IndexSet, Sort, Variable, domain_of
 from derive.terms import Term, head_of
 
-from . import limits, quantifiers, temporal
+from . import asymptotics, extrema, quantifiers, temporal
 from .axes import Axis, Time, Unsupported, fresh_axis, fresh_name, matrix_axes
 from .closed_form import closed_form
 from .derivatives import differentiate
@@ -46,6 +46,7 @@ from .graph import (
     square,
     sub,
 )
+from .limits import COMPILED_TERMS
 
 TOP = Scope({})
 _ARITHMETIC = {"add": add, "sub": sub, "mul": mul}
@@ -54,21 +55,31 @@ _ARITHMETIC = {"add": add, "sub": sub, "mul": mul}
 class Compiler:
     """Compiles terms whose free variables are tables of a case, or have the given meanings.
 
-    Each free time needs a meaning, a `Time`. `witnesses` are values to try for bound variables.
+    Each free time needs a meaning, a `Time`. A bound variable that has too many values is tried
+    at its `witnesses`, and at those `free` variables that have its sort.
     """
 
     def __init__(
         self,
         meanings: Mapping[Variable, Value | Term] | None = None,
         witnesses: Sequence[tuple[Variable, Term]] = (),
+        free: Sequence[Variable] = (),
     ) -> None:
-        self.meanings, self.witnesses = dict(meanings or {}), witnesses
+        self.meanings, self.witnesses, self.free = dict(meanings or {}), witnesses, free
+        self.closes = True
+        self.unrolling: set[Family] = set()
         self.unrolled: dict[Family, list[Table]] = {}
         self._compiled: dict[Any, Any] = {}
 
     def __call__(self, term: Term, scope: Scope = TOP) -> Node:
         """A number, an index or a statement as a node that can be run."""
         return closed_form(self.node(term, scope))
+
+    def leaving_open(self) -> Compiler:
+        """A compiler whose `node` keeps every series and expectation, so that it can be read."""
+        other = Compiler(self.meanings, self.witnesses, self.free)
+        other.closes = False
+        return other
 
     def node(self, term: Term, scope: Scope) -> Node:
         return self.as_node(self.value(term, scope))
@@ -89,6 +100,8 @@ class Compiler:
         key = (term, scope.sets, *[values.get(v) for v in term.free])
         found = self._compiled.get(key)
         if found is None:
+            if len(self._compiled) > COMPILED_TERMS:
+                raise Unsupported(f"it has more than {COMPILED_TERMS:,} parts when written out")
             found = self._compiled[key] = _COMPILERS[term.op](self, term, scope)
         return found
 
@@ -154,12 +167,12 @@ def _defined(compiler: Compiler, term: Term, scope: Scope) -> Value:
     stands_for = definition.sets(tuple(arg.sort for arg in term.args)).items()
     renaming = ((old, IndexSet(scope.over(new))) for old, new in stands_for)
     inner = Scope({}, tuple(pair for pair in renaming if pair[0] != pair[1]))
-    if (limit := limits.DEFINED.get(definition)) is not None:
+    if (limit := asymptotics.DEFINED.get(definition)) is not None:
         return limit(compiler, inner, definition.parameters, *args)
     finite = [n for n, arg in enumerate(term.args) if isinstance(arg.sort, IndexSet)]
     taken = set(uses(arg for n, arg in enumerate(args) if n not in finite))
     indices: dict[Axis, Node] = {}
-    for n in () if varies_in_time(taken) else finite:
+    for n in () if varies_in_time(taken) or not compiler.closes else finite:
         own = fresh_axis(scope.over(term.args[n].sort), taken)
         taken.add(own)
         indices[own], args[n] = args[n], index(own)
@@ -188,6 +201,15 @@ def _quotient(compiler: Compiler, term: Term, scope: Scope) -> Node:
 
 def _function(compiler: Compiler, term: Term, scope: Scope) -> Node:
     return make(term.op, *(compiler(arg, scope) for arg in term.args))
+
+
+def _absolute(node: Node) -> Node:
+    """Under a series, |γᵗx| is |γ|ᵗ|x|."""
+    if node.pending and node.op in ("mul", "div"):
+        return make(node.op, *map(_absolute, node.args))
+    if node.pending and node.op == "power" and not node.data[3]:
+        return make("power", make("abs", node.args[0]), data=node.data)
+    return make("abs", closed_form(node))
 
 
 def _reduction(compiler: Compiler, term: Term, scope: Scope) -> Node:
@@ -223,7 +245,11 @@ def _comparison(compiler: Compiler, term: Term, scope: Scope) -> Node:
     if isinstance(term.args[0].sort, IndexSet):
         return make("same", x, y) if term.op == "eq" else make("not", make("same", x, y))
     mirrored = {"ge": "le", "gt": "lt"}.get(term.op)
-    return make(mirrored, y, x) if mirrored else make(term.op, x, y)
+    op, x, y = (mirrored, y, x) if mirrored else (term.op, x, y)
+    implied = {"le": [(x, y)], "lt": [(x, y)], "eq": [(x, y), (y, x)]}.get(op, [])
+    return conjunction(
+        [make(op, x, y), *filter(None, (extrema.at_most(*pair) for pair in implied))]
+    )
 
 
 def _connective(compiler: Compiler, term: Term, scope: Scope) -> Node:
@@ -248,13 +274,14 @@ _COMPILERS: dict[str, Callable[[Compiler, Term, Scope], Any]] = {
     "derivative": _derivative,
     "smooth": lambda compiler, term, scope: make("sampled", TRUE),
     **dict.fromkeys(("add", "sub", "mul", "neg"), _arithmetic),
-    **dict.fromkeys(("abs", "exp", "log", "sqrt", "relative_entropy", "not"), _function),
+    "abs": lambda compiler, term, scope: _absolute(compiler.node(term.args[0], scope)),
+    **dict.fromkeys(("exp", "log", "sqrt", "relative_entropy", "not"), _function),
     **dict.fromkeys(("sum", "mean", "max", "min", "argmax"), _reduction),
     **dict.fromkeys(("inverse", "pinv"), _inverse),
     **dict.fromkeys(("eq", "ne", "le", "lt", "ge", "gt"), _comparison),
     **dict.fromkeys(("and", "or", "implies"), _connective),
     **dict.fromkeys(("forall", "exists"), quantifiers.quantifier),
-    **dict.fromkeys(("sup", "inf"), quantifiers.extremum),
+    **dict.fromkeys(("sup", "inf"), extrema.extremum),
     "pow": temporal.power,
     "indicator": temporal.indicator,
     "matrix_power": temporal.power_of_matrix,
@@ -262,5 +289,5 @@ _COMPILERS: dict[str, Callable[[Compiler, Term, Scope], Any]] = {
     "product": temporal.over_range,
     "series": temporal.series,
     "expect": temporal.expectation,
-    "estimates": limits.estimates,
+    "estimates": asymptotics.estimates,
 }

@@ -12,7 +12,6 @@ from typing import NamedTuple, TypeVar
 
 from .axes import Time, Unsupported
 
-MAX_CONES = 3000
 T = TypeVar("T")
 
 
@@ -70,15 +69,16 @@ def in_order(times: Iterable[Time]) -> list[Time]:
     return sorted(sorted(set(times)), key=cmp_to_key(_compare))
 
 
-def over_cones(gaps: tuple[str, ...], work: Callable[[Cone], T]) -> Iterator[T]:
+def over_cones(
+    gaps: tuple[str, ...], work: Callable[[Cone], T], tries: Iterator[int]
+) -> Iterator[T]:
     """Do some work on each of a set of cones that hold every value of the gaps once."""
     pending = [Cone(gaps, {gap: Time.of(gap) for gap in gaps})]
-    for _ in range(MAX_CONES):
-        if not pending:
-            return
+    while pending:
+        if next(tries, None) is None:
+            raise Unsupported("the times in a series can be ordered in too many ways")
         cone = pending.pop()
         try:
             yield work(cone)
         except _Undecided as undecided:
             pending.extend(cone.halves(undecided.time))
-    raise Unsupported("the times in a series can be ordered in too many ways")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from flint import ctx
 
 from . import scalars
 from .floats import Array, Floats
@@ -26,6 +28,14 @@ class Exact(Floats):
     def __init__(self, lenient: bool = False) -> None:
         self.rigorous = not lenient
         self._gap = scalars.near_gap if lenient else scalars.gap
+
+    @contextmanager
+    def context(self) -> Iterator[None]:
+        with super().context(), ctx.workprec(scalars.PRECISION):
+            yield
+
+    def shortened(self, x: Array) -> Array:
+        return _each(scalars.shortened, x)
 
     def number(self, value: Fraction | int) -> Any:
         return scalars.rational(value)
@@ -74,8 +84,11 @@ class Exact(Floats):
     def inverse(self, matrices: Array) -> Array:
         return np.stack([_inverse(matrix) for matrix in matrices])
 
-    def pinv(self, matrices: Array, negligible: float = 0) -> Array:
+    def pinv(self, matrices: Array) -> Array:
         return np.stack([_pinv(matrix) for matrix in matrices])
+
+    def least_squares(self, matrices: Array, vectors: Array) -> Array:
+        return (self.pinv(matrices) * vectors[:, None]).sum(2)
 
 
 def _echelon(matrix: Array, columns: int) -> tuple[Array, list[int]] | None:

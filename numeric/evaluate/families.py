@@ -13,11 +13,10 @@ from .axes import CLOCK, Axis, Time, Unsupported, axis, path_axis
 from .closed_form import position
 from .derivatives import nudge
 from .graph import NOTHING, ONE, UNDEFINED, Node, at, delta, index, make, product
+from .limits import RECURSION_STEPS
 
 if TYPE_CHECKING:
     from .compiler import Compiler
-
-MAX_STEPS = 200  # How far a sequence that is defined by recursion is followed.
 
 
 class Family:
@@ -164,7 +163,7 @@ class Recurrence(Family):
 
     def __call__(self, compiler: Compiler, args: Sequence[Any]) -> Node:
         time, *indices = args
-        if time.terms or time.constant > MAX_STEPS:
+        if time.terms or time.constant > RECURSION_STEPS:
             raise Unsupported("a sequence that is defined by recursion has no closed form")
         if time.constant < 0:
             return position(-1) if isinstance(self.rule.args[0].sort, IndexSet) else UNDEFINED
@@ -173,6 +172,12 @@ class Recurrence(Family):
         axes = tuple(axis(over, n) for n, over in enumerate(overs))
         for now in range(len(steps), time.constant + 1):
             term, then = (self.first, now) if now < self.order else (self.rule, now - self.order)
-            entry = Closure(term)(compiler, [Time(then), *map(index, axes)])
+            if self in compiler.unrolling:
+                raise Unsupported("some sequences are defined in terms of each other's next entry")
+            compiler.unrolling.add(self)
+            try:
+                entry = Closure(term)(compiler, [Time(then), *map(index, axes)])
+            finally:
+                compiler.unrolling.remove(self)
             steps.append(Table(compiler.as_node(entry), axes))
         return steps[time.constant](compiler, indices)

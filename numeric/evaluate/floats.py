@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from typing import Any
 
@@ -20,6 +21,14 @@ class Floats:
     exact = False
     rigorous = False  # Whether what is only sampled or approximate counts as unknown.
     undefined: Any = np.nan
+
+    def context(self) -> AbstractContextManager[Any]:
+        """The state that the operations need."""
+        return np.errstate(all="ignore")
+
+    def shortened(self, x: Array) -> Array:
+        """The same numbers, in a form that cannot grow without bound."""
+        return x
 
     def number(self, value: Fraction | int) -> Any:
         try:
@@ -84,16 +93,27 @@ class Floats:
         regular = finite & (np.abs(inverses).max((1, 2)) * largest < 1 / _SINGULAR)
         return np.where(regular[:, None, None], inverses, np.nan)
 
-    def pinv(self, matrices: Array, negligible: float = _SINGULAR) -> Array:
+    def pinv(self, matrices: Array) -> Array:
         safe, finite = _finite(matrices)
         left, values, right = np.linalg.svd(safe, full_matrices=False)
-        kept = values > negligible * np.maximum(values[:, :1], 1e-3)
+        kept = values > _SINGULAR * np.maximum(values[:, :1], 1e-3)
         inverses = ((left * np.where(kept, 1 / values, 0.0)[:, None, :]) @ right).swapaxes(1, 2)
         return np.where(finite[:, None, None], inverses, np.nan)
 
+    def least_squares(self, matrices: Array, vectors: Array) -> Array:
+        """For each matrix M and vector y in a stack, a short x that brings Mx nearest to y."""
+        safe, _ = _finite(matrices)
+        turned, is_wide = safe.swapaxes(1, 2), safe.shape[1] <= safe.shape[2]
+        gram = safe @ turned if is_wide else turned @ safe
+        ridge = 1e-14 * np.trace(gram, 0, 1, 2) + 1e-18
+        gram += np.eye(gram.shape[1]) * ridge[:, None, None]
+        columns = vectors[:, :, None]
+        found = np.linalg.solve(gram, columns if is_wide else turned @ columns)
+        return (turned @ found if is_wide else found)[:, :, 0]
+
 
 def _finite(matrices: Array) -> tuple[Array, Array]:
-    finite = np.isfinite(matrices).all((1, 2))
+    finite = (np.abs(matrices) < 1e100).all((1, 2))
     return np.where(finite[:, None, None], matrices, 0.0), finite
 
 

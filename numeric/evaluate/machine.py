@@ -15,14 +15,13 @@ from string import ascii_letters
 from typing import Any
 
 import numpy as np
-from flint import ctx
 
 from .axes import CLOCK, Axis, Maps, Over
 from .floats import FLOATS, Array, Floats
 from .graph import Node, walk
-from .scalars import PRECISION
 
 TIE = 1e-300  # How clearly a comparison holds or fails when its two sides tie.
+_GROWING = frozenset(("mul", "dot", "div"))
 Axes = tuple[Axis, ...]
 
 
@@ -85,14 +84,17 @@ class Run:
         values, stack = self._values, [root]
         if root in values:
             return values[root]
-        with np.errstate(all="ignore"), ctx.workprec(PRECISION):
+        with self.arithmetic.context():
             while stack:
                 node = stack[-1]
-                missing = [arg for arg in node.args if arg not in values]
+                missing = node.op != "limit" and [arg for arg in node.args if arg not in values]
                 if missing:
                     stack.extend(missing)
                 elif stack.pop() not in values:
-                    values[node] = _OPERATIONS[node.op](self, node)
+                    value = _OPERATIONS[node.op](self, node)
+                    values[node] = (
+                        self.arithmetic.shortened(value) if node.op in _GROWING else value
+                    )
         return values[root]
 
     def known(self) -> Collection[Array]:
@@ -343,7 +345,7 @@ _OPERATIONS: dict[str, Callable[[Run, Node], Array]] = {
     "sum": lambda run, node: run.flattened(node).sum(0),
     "max": lambda run, node: run.arithmetic.max(run.flattened(node), 0),
     "min": lambda run, node: -run.arithmetic.max(-run.flattened(node), 0),
-    "call": lambda run, node: node.data(run, node),
+    **dict.fromkeys(("call", "limit"), lambda run, node: node.data(run, node)),
     **{name: _entrywise(name) for name in _ENTRYWISE},
     **dict.fromkeys(("eq", "ne", "le", "lt"), _comparison),
     **dict.fromkeys(("star", "inverse", "pinv"), _of_matrix),

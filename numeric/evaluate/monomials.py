@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from .axes import CLOCK, Axis, Over, Time, Unsupported, axis, matrix_axes, path_axis
 from .graph import ONE, Node, constant, div, make, renamed, whole_power
+from .limits import MONOMIALS
 
-MAX_MONOMIALS = 2000
 _MINUS_ONE = constant(-1)
 _STEP = make("table", data=(matrix_axes(2), ((1, 1), (0, 1))))  # Its nth power holds n.
 
@@ -100,9 +100,18 @@ def _is_local(node: Node) -> bool:
 
 
 def _multiplied(left: list[Monomial], right: list[Monomial]) -> list[Monomial]:
-    if len(left) * len(right) > MAX_MONOMIALS:
-        raise Unsupported("a sum along a path expands into too many terms")
+    _allow(len(left) * len(right))
     return [x.times(y) for x in left for y in right]
+
+
+def _added(left: list[Monomial], right: list[Monomial]) -> list[Monomial]:
+    _allow(len(left) + len(right))
+    return left + right
+
+
+def _allow(count: int) -> None:
+    if count > MONOMIALS:
+        raise Unsupported(f"a sum along a path expands into more than {MONOMIALS:,} terms")
 
 
 def _each_times(parts: list[Monomial], **fields: Any) -> list[Monomial]:
@@ -122,9 +131,9 @@ class _Expansion:
         args = node.args
         match node.op:
             case "add":
-                return self.of(args[0], scope) + self.of(args[1], scope)
+                return _added(self.of(args[0], scope), self.of(args[1], scope))
             case "sub":
-                return self.of(args[0], scope) + self.of(make("neg", args[1]), scope)
+                return _added(self.of(args[0], scope), self.of(make("neg", args[1]), scope))
             case "neg":
                 return _each_times(self.of(args[0], scope), factors=(_MINUS_ONE,))
             case "provided":
@@ -134,7 +143,8 @@ class _Expansion:
             case "div":
                 return _multiplied(self.of(args[0], scope), [self._reciprocal(args[1], scope)])
             case "whole_power" if node.data:
-                return self.of(make("mul", args[0], whole_power(args[0], node.data - 1)), scope)
+                halves = (whole_power(args[0], n) for n in (node.data // 2, -(-node.data // 2)))
+                return self.of(make("mul", *halves), scope)
             case "whole_power":
                 return [Monomial()]
             case "sum" | "dot":

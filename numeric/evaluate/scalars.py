@@ -9,6 +9,8 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from .limits import EXACT_BITS
+
 PRECISION = 256  # Bits in an interval's midpoint.
 ZERO, ONE = fmpq(0), fmpq(1)
 
@@ -70,6 +72,10 @@ def rational(value: Any) -> Any:
     return fmpq(int(fraction.numerator), int(fraction.denominator))
 
 
+def shortened(x: Any) -> Any:
+    return arb(x) if type(x) is fmpq and x.height_bits() > EXACT_BITS else x
+
+
 def sign(x: Any) -> float:
     """1, 0 or −1, or NaN for an undefined number or an interval around 0."""
     if isinstance(x, Special):
@@ -89,9 +95,9 @@ def gap(x: Any, y: Any) -> float:
 
 
 def near_gap(x: Any, y: Any) -> float:
-    """The sign of y − x, where numbers that agree to about 40 digits tie."""
-    difference = y - x
-    return 0.0 if isinstance(difference, arb) and abs(difference) < 1e-40 else gap(x, y)
+    """The sign of y − x, where numbers that the intervals cannot tell apart tie."""
+    sign = gap(x, y)
+    return 0.0 if math.isnan(sign) and isinstance(y - x, arb) and abs(y - x) < 1e-30 else sign
 
 
 def div(x: Any, y: Any) -> Any:
@@ -134,7 +140,7 @@ def whole_power(x: Any, exponent: int) -> Any:
     if not exponent:
         return x if x is UNDEFINED else ONE
     half = whole_power(x, exponent // 2)
-    return half * half * x if exponent % 2 else half * half
+    return shortened(half * half * x if exponent % 2 else half * half)
 
 
 def power(x: Any, y: Any, whole: bool) -> Any:

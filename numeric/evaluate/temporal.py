@@ -29,17 +29,17 @@ from .graph import (
     total,
     whole_power,
 )
+from .limits import RANGE_TERMS
 from .monomials import step_axes
 
 if TYPE_CHECKING:
     from .compiler import Compiler
 
 TERMS = 44  # Of a series with no closed form. A sum that has not settled by then is unknown.
-MAX_TERMS = 2000
 
 
-def _closed_if_complete(node: Node) -> Node:
-    return node if node.pending else closed_form(node)
+def _closed_if_complete(compiler: Compiler, node: Node) -> Node:
+    return node if node.pending or not compiler.closes else closed_form(node)
 
 
 def power(compiler: Compiler, term: Term, scope: Scope) -> Node:
@@ -104,8 +104,8 @@ def over_range(compiler: Compiler, term: Term, scope: Scope) -> Node:
     family, first, last = term.args[0], *(compiler.time(end, scope) for end in term.args[1:])
     length = last.minus(first).plus(1)
     if not length.terms:
-        if length.constant > MAX_TERMS:
-            raise Unsupported(f"a sum or product has more than {MAX_TERMS:,} terms")
+        if length.constant > RANGE_TERMS:
+            raise Unsupported(f"a sum or product has more than {RANGE_TERMS:,} terms")
         entries = [_entry(compiler, family, scope, first.plus(n)) for n in range(length.constant)]
         return _balanced(term.op, entries)
     symbol = fresh_name("t.", scope.taken(term))
@@ -136,7 +136,7 @@ def sum_from(compiler: Compiler, family: Term, first: Time, scope: Scope) -> Nod
     symbol = fresh_name("t.", taken)
     try:
         body = _entry(compiler, family, scope, first.plus(Time.of(symbol)))
-        return _closed_if_complete(open_node("series", body, binds=symbol))
+        return _closed_if_complete(compiler, open_node("series", body, binds=symbol))
     except Unsupported:
         if varies_in_time(taken):
             raise
@@ -159,4 +159,4 @@ def expectation(compiler: Compiler, term: Term, scope: Scope) -> Node:
         law.append(delta(index(step[0]), compiler.node(start, scope)))
     law.extend(delta(index(step[1]), compiler.node(given, scope)) for given in action)
     body = compiler.node(function.args[0], scope.binding(function.data, paths))
-    return _closed_if_complete(open_node("expect", body, *law, binds=name, hides=step))
+    return _closed_if_complete(compiler, open_node("expect", body, *law, binds=name, hides=step))

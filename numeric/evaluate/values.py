@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq
 
 from derive.notation import is_running_index
-from derive.sorts import PROP, REAL, TIME, IndexSet, Variable, domain_of, value_sort
+from derive.sorts import PROP, TIME, IndexSet, Variable, domain_of, value_sort
 from derive.terms import Term, in_order, lam, sets_of, subterms
 
 from .axes import CLOCK, Axis, Time

@@ -117,6 +117,19 @@ def _definition(
     return variable, Construction(meaning, {**parts, start: ANY}, needs=needs)
 
 
+def has_value(variable: Variable) -> list[Fact]:
+    """That a table is defined and finite; for a sequence, that its first entries are."""
+    if not is_table(variable):
+        return []
+    indices = tuple(Variable(f"i{n}", s, tag=-1) for n, s in enumerate(domain_of(variable.sort)))
+    finite = tuple(v for v in indices if v.sort != TIME)
+    entries = {
+        Term("var", tuple(var(v) if v in finite else lift(time) for v in indices), variable): None
+        for time in range(3)
+    }
+    return [Fact(finite, 0 * x <= 0 if fits(x.sort, REAL) else Term("eq", (x, x))) for x in entries]
+
+
 def _shifted(time: Term) -> tuple[Variable | None, int]:
     """A time as a variable plus a constant."""
     if time.op == "add":
@@ -162,9 +175,7 @@ def function(variable: Variable, domain: Domain) -> Construction:
     if value == PROP:
         body, note = c + z >= 0, "true where c + z ≥ 0"
     elif domain.summed:
-        if (low and low.value > 0) or (
-            high and high.value <= 1 and high.is_open + (high.value < 1)
-        ):
+        if (low and low.value > 0) or (high and (high.value, not high.is_open) < (1, True)):
             raise Unsupported(f"no function within the bounds on {variable} can be drawn")
         parts[base] = replace(
             _POSITIVE if low and low.is_open else _NONNEGATIVE, summed=domain.summed

@@ -20,8 +20,8 @@ from numeric.evaluate.families import Scope
 from numeric.evaluate.floats import Array
 from numeric.evaluate.graph import index
 from numeric.evaluate.machine import Run
-from numeric.evaluate.quantifiers import TIMES
 from numeric.evaluate.scalars import PRECISION, written
+from numeric.evaluate.trials import TIMES
 
 from .constructions import is_table
 from .evidence import Counterexample, Quantity
@@ -211,8 +211,8 @@ def undefined_part(setting: Setting, run: Run) -> Term | None:
     for term in islice(subterms(setting.problem.statement), 300):
         over = in_order(term.free - known)
         inside = found is None or term in set(subterms(found))
-        if inside and term.sort == REAL and not head_of(term):
-            if all(isinstance(v.sort, IndexSet) for v in over) and len(over) < 6:
-                with suppress(Unsupported):
-                    found = term if np.isnan(reader.table(term, over)).any() else found
+        finite = len(over) < 6 and all(isinstance(v.sort, IndexSet) for v in over)
+        if inside and finite and term.sort == REAL and not head_of(term):
+            with suppress(Unsupported):
+                found = term if np.isnan(reader.table(term, over)).any() else found
     return found

@@ -127,7 +127,7 @@ class _Examination:
             self._climb(population, min(_CLIMB, budget - spent))
 
     def _climb(self, population: Population, rounds: int, until_met: bool = False) -> None:
-        for batch in population.climb(rounds):
+        for batch in population.climb(rounds // population.setting.program.weight):
             self._record(population.setting, batch, counted=until_met)
             if until_met and population.passed:
                 break
@@ -136,7 +136,11 @@ class _Examination:
     def _check_exactly(self) -> None:
         """One case without rounding, which shows an error that is too small for floats."""
         population = next((p for p in self.populations if p.passed), None)
-        if population is not None and population.setting.entries < 5000:
+        if (
+            population
+            and population.setting.entries < 5000
+            and not population.setting.program.has_limit
+        ):
             tables = population.passing()
             case = Case(population.setting, taken(tables, [complexity(tables).argmax()]))
             if isinstance(found := confirm(case), Batch):
@@ -160,6 +164,9 @@ class _Examination:
     def _nominate(self, setting: Setting, batch: Batch) -> None:
         """Try the simplest violations that are clear or at a tie, or else the clearest."""
         failing = np.flatnonzero(batch.fails)
+        is_common = len(failing) > batch.passes.sum() / 8
+        if not (self.thorough or is_common) and (self._confirmations or setting.program.has_limit):
+            return
         truth, tables = batch.truth[failing], taken(batch.tables, failing)
         is_clear, is_tie = truth < -1e-6, truth > -1e-200
         bits = np.where(is_clear | is_tie, complexity(tables) + 1e3 * is_tie, 1e9 * (1 + truth))
@@ -167,14 +174,15 @@ class _Examination:
             allowed = CONFIRMATIONS if is_clear[n] else CONFIRMATIONS // (2 if is_tie[n] else 4)
             if self._confirmations >= allowed or not (self.thorough or is_clear[n] or is_tie[n]):
                 return
-            self._confirmations += 1
+            self._confirmations += 2 if setting.program.has_limit else 1
             case = Case(setting, taken(tables, [n]))
             found = confirm(case)
             if isinstance(found, Batch):
                 self._refute(case, found)
             elif found is Outcome.UNDECIDED and not self.counts.unconfirmed:
                 self._refute(case, None)
-                self.counts = replace(self.counts, unconfirmed=True)
+                telling = is_common or not setting.program.has_limit
+                self.counts = replace(self.counts, unconfirmed=bool(telling))
 
     def _refute(self, case: Case, confirmed: Batch | None) -> None:
         """Report the simplest confirmed case that shrinking leads to, if there is one."""

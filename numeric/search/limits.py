@@ -8,4 +8,4 @@ EXACT_ENTRIES = 200_000  # Numbers computed to confirm one case without rounding
 CONFIRMATIONS = 12  # Violations seen in floats that are tried without rounding, for one claim.
 SHRINKING_ROUNDS = 60  # Batches of simpler cases that are tried on one counterexample.
 SET_SIZE = 40  # Elements of a set in a case, even if the claim names a larger number.
-UNKNOWNS = 64  # Entries that are solved for, so that a case meets the equations it must.
+UNKNOWNS = 100  # Entries that are solved for, so that a case meets the equations it must.

@@ -65,7 +65,7 @@ class Population:
     def climb(self, rounds: int) -> Iterator[Batch]:
         """Many climbers at first, then fewer with more children. Each keeps its best child."""
         setting, random = self.setting, self.random
-        count = min(_CLIMBERS * _CHILDREN, self.capacity)
+        count = min(_CLIMBERS * _CHILDREN, -(-self.capacity // 3))
         batch = self._evaluated(pool := self._draw(count))
         yield batch
         tables, distance = batch.tables, setting.distance(batch)

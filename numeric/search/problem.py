@@ -14,7 +14,7 @@ from numeric.evaluate.axes import CLOCK, Time
 from numeric.evaluate.compiler import Compiler
 from numeric.evaluate.families import Scope
 
-from .constructions import ANY, Construction, definitions, function, is_table
+from .constructions import ANY, Construction, definitions, function, has_value, is_table
 from .domains import Domain, Fact, facts, restriction
 
 
@@ -42,13 +42,15 @@ class Problem:
         domains = self._read(known)
         self.times = {v: domain for v, domain in domains.items() if v.sort == TIME}
         self.tables = {v: domain for v, domain in domains.items() if v.sort != TIME}
-        terms = [self.statement, *(fact.body for fact in known if fact.bound or fact.body.args)]
+        terms = [self.statement, *(fact.body for fact in known)]
         nodes = {node for term in terms for node in subterms(term)}
         sets = {s for sort in {node.sort for node in nodes} for s in sets_in(sort)}
         sets.update(node.data for node in nodes if node.op == "size")
         sets.update(s for v in self.variables for s in sets_in(v.sort))
         self.sets = sorted(each.name for each in sets)
         self.has_sequences = any(TIME in domain_of(v.sort) for v in self.tables)
+        read = (v for fact in self.conditions for v in fact.term.free if v in self.tables)
+        self.constrains_sequences = any(TIME in domain_of(v.sort) for v in read)
         self.counts_sets = any(node.op == "size" for node in nodes)
         self.numbers: list[Fraction] = sorted({n.data for n in nodes if n.op == "num"} - {0, 1, 2})
         self.premises = list(dict.fromkeys(_premises(self.statement)))
@@ -77,7 +79,7 @@ class Problem:
             if options:
                 variable, construction = min(options, key=lambda pair: domains[pair[0]] != ANY)
                 self.built[variable] = construction
-                self.conditions.extend(construction.needs)
+                self.conditions.extend([*construction.needs, *has_value(variable)])
             else:
                 self.conditions.append(fact)
         self.conditions.extend(fact for variable, fact in simple if variable in self.built)
@@ -108,7 +110,8 @@ class Problem:
         key = tuple(hidden.values())
         if key not in self._compilers:
             meanings = {v: construction.meaning for v, construction in self.built.items()}
-            self._compilers[key] = Compiler({**meanings, **hidden}, self._witnesses)
+            free = [v for v in self.variables if v not in self.built]
+            self._compilers[key] = Compiler({**meanings, **hidden}, self._witnesses, free)
         return self._compilers[key], Scope(values)
 
     def axes_of(self, variable: Variable) -> list[str]:

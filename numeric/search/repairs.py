@@ -6,7 +6,7 @@ A repair only makes good cases common. The hypothesis is still evaluated afterwa
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from numeric.evaluate.equations import residuals
 from numeric.evaluate.families import Scope
 from numeric.evaluate.floats import Array
 from numeric.evaluate.graph import Node
-from numeric.evaluate.machine import Run
+from numeric.evaluate.machine import Run, footprint
 
 from .constructions import ANY
 from .domains import Domain, Fact
@@ -57,16 +57,18 @@ class Equations(NamedTuple):
 
     unknowns: Mapping[Variable, Domain]
     residuals: Sequence[Node]
+    footprint: Callable[[Mapping[str, int]], int]
 
     def __call__(self, run: Run) -> Run:
         exact = run.arithmetic.exact
         point = np.concatenate([_flat(run.tables[v]) for v in self.unknowns])
         cases, error = np.arange(point.shape[-1]), self._errors(run)
+        before: Any = np.inf
         for step in range(_STEPS if len(point) <= UNKNOWNS else 0):
-            if exact:
-                unsolved = (error != 0).any(0) & ~run.arithmetic.is_undefined(error).any(0)
-            else:
-                unsolved = np.isfinite(error).all(0) & (np.abs(error).max(0) > 1e-12)
+            sizes = np.abs(error.astype(float)).max(0)
+            unsolved = sizes > (0 if exact else 1e-12)
+            unsolved &= sizes < (before / 2 if step > 2 else np.inf)
+            before = sizes[unsolved]
             if not unsolved.any():
                 break
             cases, error = cases[unsolved], error[:, unsolved]
@@ -82,12 +84,17 @@ class Equations(NamedTuple):
             }
         return run.changed(tables)
 
+    def entries(self, sizes: Mapping[str, int], stored: Mapping[Variable, int]) -> int:
+        """About how many numbers one step takes, for one case."""
+        count = sum(stored[v] for v in self.unknowns)
+        return count * (self.footprint(sizes) + sum(stored.values())) * (count <= UNKNOWNS)
+
     def _step(self, run: Run, cases: Array, point: Array, error: Array, width: Any) -> Array:
         size, arithmetic = len(point), run.arithmetic
         around = point[:, None] + np.eye(size, dtype=int)[:, :, None].astype(point.dtype) * width
         errors = self._errors(self._at(run, np.tile(cases, size), around.reshape(size, -1)))
         slopes = (errors.reshape(len(error), size, -1) - error[:, None]) * (1 / width)
-        return (arithmetic.pinv(slopes.transpose(2, 0, 1), 1e-8) * error.T[:, None]).sum(2).T
+        return arithmetic.least_squares(slopes.transpose(2, 0, 1), error.T).T
 
     def _tables(self, run: Run, point: Array) -> dict[Variable, Array]:
         shapes = [run.tables[v].shape[:-1] for v in self.unknowns]
@@ -132,7 +139,7 @@ def repairs(
                 chosen = min(options, key=lambda v: _rank(problem, v, error, written, unknowns))
                 unknowns[chosen] = problem.tables[chosen]
                 errors.append(error)
-    return [*found, Equations(unknowns, errors)] if errors else found
+    return [*found, Equations(unknowns, errors, footprint(errors))] if errors else found
 
 
 def _rank(

@@ -13,10 +13,12 @@ from numpy.random import Generator
 
 from derive.sorts import REAL
 from derive.terms import forall
+from numeric.evaluate import Unsupported
 from numeric.evaluate.axes import CLOCK
 from numeric.evaluate.floats import FLOATS, Array, Floats
 from numeric.evaluate.graph import Node, conjunction, walk
 from numeric.evaluate.machine import Run, footprint
+from numeric.evaluate.trials import TIMES
 
 from .domains import Domain, facts
 from .guide import guide
@@ -51,7 +53,7 @@ class Program:
         self.conditions = conjunction(self.compiler(f.term, self.scope) for f in problem.conditions)
         self.entries = footprint([self.truth, self.conditions])
         nodes = list(walk(self.truth, self.conditions))
-        self.has_limit = any(node.op == "call" for node in nodes)
+        self.has_limit = any(node.op == "limit" for node in nodes)
         self.weight = 1 + len(nodes) // ROUND_OPERATIONS
         self._repairs: dict[int | None, list[Repair]] = {}
 
@@ -70,7 +72,7 @@ class Program:
 
 
 class Batch(NamedTuple):
-    """Evaluated cases. `met` and `truth` are positive where the hypotheses and the statement hold."""
+    """Cases. `met` is positive where the hypotheses hold, and `truth` where the statement does."""
 
     run: Run
     met: Array
@@ -101,7 +103,14 @@ class Setting(NamedTuple):
     def program(self) -> Program:
         programs = self.problem.programs
         if self.times not in programs:
-            programs[self.times] = Program(self.problem, self.times)
+            try:
+                programs[self.times] = Program(self.problem, self.times)
+            except (Unsupported, RecursionError) as error:
+                programs[self.times] = (
+                    str(error) if isinstance(error, Unsupported) else "it is nested too deeply"
+                )
+        if isinstance(programs[self.times], str):
+            raise Unsupported(programs[self.times])
         return programs[self.times]
 
     @property
@@ -109,9 +118,9 @@ class Setting(NamedTuple):
         """How many numbers one case takes."""
         problem, program = self.problem, self.program
         stored = {v: math.prod(self.sizes[n] for n in problem.axes_of(v)) for v in problem.tables}
+        each = sum(stored.values()) + program.entries(self.sizes)
         solved = (r for r in program.repairs(self.aim) if isinstance(r, Equations))
-        copies = 1 + sum(stored[v] for repair in solved for v in repair.unknowns) // 2
-        return 1 + copies * (sum(stored.values()) + program.entries(self.sizes))
+        return 1 + each + sum(repair.entries(self.sizes, stored) for repair in solved)
 
     @property
     def capacity(self) -> int:
@@ -171,5 +180,7 @@ def settings(problem: Problem, random: Generator) -> Iterator[Setting]:
             options, length = [0, 0, 1, 1, 2, 2, 3, 4, 6, *named], int(random.integers(1, 7))
             steps = [options[random.integers(len(options))] for _ in problem.times]
         times = tuple(map(_time, problem.times.values(), steps))
+        if problem.constrains_sequences:  # Leave room for a recursion up to the last time.
+            length = max(length, min(TIMES, 2 + max(times, default=0)))
         sizes[CLOCK] = length if problem.has_sequences else 1
         yield Setting(problem, sizes, times, aims[n % len(aims)])

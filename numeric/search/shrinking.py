@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -36,12 +37,26 @@ class Case(NamedTuple):
 
 def complexity(tables: Tables) -> Array:
     """For each case, about how many bits it takes to write it down."""
-    entries = np.concatenate([table.reshape(-1, table.shape[-1]) for table in tables.values()])
+    entries = np.concatenate(
+        [table.reshape(math.prod(table.shape[:-1]), -1) for table in tables.values()]
+    )
     sizes = np.fmin(np.abs(entries), 1e12)
     nearest = np.rint(sizes * _COMMON)
     is_round = np.abs(sizes * _COMMON - nearest) < 1e-7
     bits = np.where(is_round, _BITS[nearest.astype(np.int64) % _COMMON], _UNROUNDED)
     return (bits + np.log2(1 + sizes) + 0.5 * (entries < 0)).sum(0)
+
+
+def _awkwardness(setting: Setting, batch: Batch, cases: Array) -> Array:
+    """A reader also wants a visible gap, and a number such as γ inside its range."""
+    bits = complexity(taken(batch.tables, cases))
+    gaps = np.abs(batch.truth[cases])
+    bits += 1.5 * np.maximum(0, -np.log2(np.where(gaps < 1e-200, 1, gaps)) - 8)
+    for variable, domain in setting.problem.tables.items():
+        if variable.sort == REAL and domain.low and domain.high:
+            ends = float(domain.low.value), float(domain.high.value)
+            bits += 5 * np.isin(batch.run.tables[variable][cases], ends)
+    return bits
 
 
 def _clear(batch: Batch, ties: bool) -> Array:
@@ -101,21 +116,23 @@ def _without(case: Case, name: str, gone: int) -> Tables:
 
 def _simpler(case: Case, ties: bool, random: Generator) -> Iterator[Case]:
     setting, kept = case
-    count, least, stale = max(1, min(_CHILDREN, setting.capacity)), complexity(kept)[0], 0
+    count, stale = max(1, min(_CHILDREN, setting.capacity)), 0
+    bits = _awkwardness(setting, setting.evaluate(kept), np.arange(1))
     pool = draw(setting.problem, setting.sizes, 2 * count, random)
     pool = taken(pool, np.argsort(complexity(pool), kind="stable")[: 1 + count // 2])
-    for _ in range(SHRINKING_ROUNDS):
+    for _ in range(SHRINKING_ROUNDS // setting.program.weight):
         parents = taken(kept, (random.random(count) ** 2 * len(kept[CLOCK])).astype(int))
         fresh = taken(pool, random.integers(len(pool[CLOCK]), size=count))
         batch = setting.evaluate(_rounded(setting, parents, fresh, random))
-        kept = joined(taken(batch.tables, _clear(batch, ties)), kept)
-        bits, order = np.unique(complexity(kept).round(6), return_index=True)
-        kept, stale = taken(kept, order[:_KEPT]), stale + 1
+        found, least = _clear(batch, ties), bits[0]
+        bits = np.concatenate([bits, _awkwardness(setting, batch, found)]).round(6)
+        bits, order = (each[:_KEPT] for each in np.unique(bits, return_index=True))
+        kept, stale = taken(joined(kept, taken(batch.tables, found)), order), stale + 1
         if bits[0] < least - 1e-3:
-            least, stale = bits[0], 0
+            stale = 0
             yield Case(setting, taken(kept, [0]))
         entries = sum(table[..., 0].size for table in kept.values())
-        if stale >= _PATIENCE * (1 if least < 1.5 * entries else 4):
+        if stale >= _PATIENCE * (1 if bits[0] < 3 + 1.3 * entries else 4):
             return
 
 
