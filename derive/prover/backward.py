@@ -1,73 +1,96 @@
-"""Lemmas about any family, such as "V ≤ v if Tv ≤ v", applied by solving the goal for it."""
+"""Conditional lemmas, applied from the goal: what is left to prove is their conditions.
+
+One about any family, such as "V ≤ v if Tv ≤ v", applies once the goal is solved for that family.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
 from ..kernel import KernelError
-from ..kernel.atoms import HEADS, term_of
+from ..kernel.atoms import Atom, term_of
 from ..kernel.normal import normal
 from ..kernel.polynomial import Poly, add, scale, written
 from ..kernel.rules import difference
 from ..sorts import ClaimError, Variable
-from ..terms import Term, head_of, lam
-from .clauses import Clause
+from ..terms import Term, head_of, lam, substitute
+from .clauses import RELATIONS, Clause, heads_in
 from .context import Context
-from .matching import Pattern, occurrences
-from .triggers import Match, completed, made, triggers
+from .relevance import conditions, distance, vocabulary
+from .triggers import Match, completed, joined, kind_of, made, opened_head, triggers
+
+
+@dataclass(frozen=True)
+class Application:
+    """An instance of a lemma that is the goal when multiplied by `factor`."""
+
+    fact: Clause
+    factor: Fraction
+    conditions: list[Term]  # Its premises that are more than standing hypotheses.
+
+
+def applications(context: Context, goal: Term) -> Iterator[Application]:
+    """The latest lemmas first, since they are the most particular; solved ones last."""
+    poly = normal(difference(goal))[0]
+    known = vocabulary([goal, *(clause.literal for clause in context.known)])
+    atoms = [m[0][0] for m in sorted(poly, key=poly.__getitem__) if len(m) == 1 == len(m[0])]
+    candidates = [
+        (clause, atom)
+        for atom in atoms
+        for clause in reversed(list(context.session.lemmas(atom[0])))
+        if clause.literal.op in (goal.op, "eq") and clause.literal.op in RELATIONS
+        if not clause.reason.routine and clause.reason not in context.session.unproved
+        if conditions(clause) and distance(clause, known) == 0
+    ]
+    seen = set()
+    for clause, atom in sorted(candidates, key=lambda pair: _unknown(pair[0]) is not None):
+        for fact in _instances(clause, atom, poly, context.variables | goal.free):
+            factor = poly[((atom,),)] / fact.poly.get(((atom,),), 1)
+            signed = factor > 0 or fact.literal.op == "eq"
+            if signed and fact not in seen and scale(fact.poly, factor) == poly:
+                seen.add(fact)
+                pairs = zip(clause.premises, fact.premises, strict=True)
+                yield Application(fact, factor, [x for y, x in pairs if y in conditions(clause)])
 
 
 @cache
-def unknown(clause: Clause) -> Term | None:
-    """The side of a conditional relation that is one entry of a family which no atom fixes."""
-    if len(clause.poly) == 2 and len(triggers(clause)) == 1:
-        fixed = HEADS[triggers(clause)[0]].free
-        for side in clause.literal.args:
-            loose = side.op == "var" and side.data in clause.families and side.data not in fixed
-            if loose and any(side.data in premise.free for premise in clause.premises):
-                return side
+def _unknown(clause: Clause) -> Term | None:
+    """The side of a relation that is one entry of a family which no other atom fixes."""
+    for side, other in (clause.literal.args, clause.literal.args[::-1]):
+        if side.op == "var" and side.data in clause.families and side.data not in other.free:
+            return side if len(clause.poly) == 2 else None
     return None
 
 
-def applications(context: Context, goal: Term) -> Iterator[tuple[Clause, Fraction]]:
-    """Instances of such lemmas, each with the factor by which it is the goal."""
-    poly = normal(difference(goal))[0]
-    variables = context.variables | goal.free
-    for monomial, weight in sorted(poly.items(), key=lambda item: item[1]):
-        if len(monomial) != 1 or len(monomial[0]) != 1:
+def _instances(
+    clause: Clause, atom: Atom, poly: Poly, variables: frozenset[Variable]
+) -> Iterator[Clause]:
+    alone = [m[0][0] for m in clause.poly if len(m) == 1 == len(m[0])]
+    for own in (x for x in alone if x[0] in triggers(clause) and kind_of(x[0]) == kind_of(atom[0])):
+        try:
+            if (match := Match(clause.families).heads(own[0], atom[0])) is not None:
+                _place(match, clause, own, atom, poly)
+                rest = [n for n in triggers(clause) if n != own[0]]
+                for whole in joined(match, rest, heads_in(poly)):
+                    yield from made(clause, completed(whole, heads_in(poly), variables))
+        except (KernelError, ClaimError):
             continue
-        atom = monomial[0][0]
-        for clause, trigger in context.session.lemmas(atom[0]):
-            fitting = clause.literal.op == goal.op or clause.literal.op == "eq" != goal.op
-            if fitting and unknown(clause) and clause.reason not in context.session.unproved:
-                try:
-                    yield from _solved(clause, trigger, atom, poly, weight, variables)
-                except (KernelError, ClaimError):
-                    continue
 
 
-def _solved(
-    clause: Clause,
-    trigger: int,
-    atom: tuple,
-    poly: Poly,
-    weight: Fraction,
-    variables: frozenset[Variable],
-) -> Iterator[tuple[Clause, Fraction]]:
-    entry = unknown(clause)
-    assert entry is not None
-    match = Match(clause.families).heads(trigger, atom[0])
-    (own, factor) = next((m[0][0], weight / w) for m, w in clause.poly.items() if m[0][0][0] == trigger)
-    if match is None or (clause.literal.op != "eq" and factor < 0):
-        return
-    holes = frozenset(own[1])
-    for binding, _, _ in occurrences(Pattern(((atom[0], own[1]),), (), holes), (), (atom,)):
-        indices = {term_of(hole).data: term_of(index) for hole, index in binding.items()}
-        bound = [head_of(indices.get(x.data, x)) for x in entry.args]
-        if None not in bound and len(set(bound)) == len(bound):
-            value = written(scale(add(poly, {((atom,),): -weight}), -1 / weight))
-            match.values.update({**indices, entry.data: lam(bound, value)})  # type: ignore[arg-type]
-            for fact in made(clause, completed(match, (), variables)):
-                yield fact, factor
+def _place(match: Match, clause: Clause, own: Atom, atom: Atom, poly: Poly) -> None:
+    """Move a match to the goal's own indices, and give the unknown family the rest of the goal."""
+    actual = list(map(term_of, atom[1]))
+    here = dict(zip(opened_head(atom[0])[1], actual, strict=True))
+    match.values = {v: substitute(value, here) for v, value in match.values.items()}
+    elsewhere = frozenset().union(*(value.free for value in match.values.values()))
+    pairs = zip(map(head_of, map(term_of, own[1])), actual, strict=False)
+    match.values.update({v: index for v, index in pairs if v in clause.schematic and v})
+    if (entry := _unknown(clause)) is not None:
+        bound = [v for x in entry.args if (v := head_of(match.values.get(x.data, x)))]
+        if len(set(bound) - elsewhere) == len(entry.args):
+            weight = poly[((atom,),)]
+            rest = scale(add(poly, {((atom,),): -weight}), -1 / weight)
+            match.values[entry.data] = lam(bound, written(rest))

@@ -27,19 +27,17 @@ class Shelf:
     """Clauses, filed under the kinds of atom that call for them."""
 
     def __init__(self, known: Iterable[Clause] = ()) -> None:
-        self.clauses: list[Clause] = []
-        self.by_kind: dict[object, list[tuple[Clause, int]]] = {}
+        self.by_kind: dict[object, list[Clause]] = {}
         for clause in known:
-            self.clauses.append(clause)
-            for number in best_triggers(clause):
-                self.by_kind.setdefault(kind_of(number), []).append((clause, number))
+            for kind in dict.fromkeys(map(kind_of, best_triggers(clause))):
+                self.by_kind.setdefault(kind, []).append(clause)
 
 
 @dataclass
 class Session:
     """One attempt at one claim."""
 
-    lemmas: Callable[[int], Iterable[tuple[Clause, int]]]  # The lemmas that a head calls for.
+    lemmas: Callable[[int], Iterable[Clause]]  # The lemmas that a head calls for.
     statements: Callable[[Term], Iterable[Clause]]  # The lemmas that may be this statement.
     named: Callable[[Any], Sequence[Clause]]  # A lemma's or an axiom's clauses.
     solve: Callable[[Context, Term, int], Step | None]  # Proves a side condition, with some effort.
@@ -110,6 +108,11 @@ class Context:
         """The variables that something is known about, beyond the standing hypotheses."""
         stated = (c.literal.free for c in self.known if not c.reason.routine)
         return frozenset().union(*stated)
+
+    @cached_property
+    def heads(self) -> list[int]:
+        """The atoms that something is known about, beyond the standing hypotheses."""
+        return [n for c in self.known if not c.reason.routine and not c.families for n in c.heads]
 
     @cached_property
     def solved(self) -> list[tuple[Variable, Clause]]:

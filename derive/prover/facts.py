@@ -12,19 +12,18 @@ from ..kernel.atoms import HEADS, Atom, head, inside
 from ..kernel.normal import normal
 from ..kernel.polynomial import Block, Monomial, opened
 from ..kernel.rules import difference
-from ..sorts import Variable
-from ..terms import Term, forall, lift, unfold, var
-from . import congruence, extremes, sources, squares, steps, support
+from ..sorts import Variable, is_index
+from ..terms import Term, alpha, forall, lift, unfold, var
+from . import congruence, extremes, relevance, sources, squares, steps, support
 from .clauses import RELATIONS, Clause, Reason, heads_in
 from .context import Context
 from .matching import Index, Pattern, occurrences
 from .rows import Instance, holds, settled
-from .triggers import instances, kind_of, opened_head
+from .triggers import Match, instances, kind_of, made, opened_head
 
 _NONNEGATIVE = Reason("signs", routine=True)
 _LAST_RESORT = 3.0  # The cost of unfolding an expectation that there are lemmas about.
 _CONGRUENCE = 1.2  # The cost of asking whether two atoms have equal arguments.
-_NEW_QUANTITY = 1.5  # The cost of a lemma that brings in a definition foreign to the goal.
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Facts:
         self.side_effort = 80 if effort > 80 else effort // 4
         self.variables = context.variables | goal.free
         stated = [goal, *(clause.literal for clause in context.known)]
-        self.quantities = frozenset().union(*map(sources.definitions_in, stated))
+        self.vocabulary = relevance.vocabulary(stated)
         self.heads: list[int] = []
         self.known: dict[Clause, int] = {}  # How many times each has been differentiated.
         self.by_head: dict[int, list[Entry]] = {}
@@ -67,6 +66,7 @@ class Facts:
         self.reluctance = 0.0 if effort > 200 else 1.0  # To use a lemma that is not routine.
         own = heads_in(normal(difference(goal))[0])
         self.own, self.goal, self.effort, self.main = own, goal, effort, effort > 80
+        self.at_hand = list(dict.fromkeys([*own, *context.heads]))
         self.about_paths = any(kind_of(number)[0] == "matrix_power" for number in own)
         self.started = False
 
@@ -125,23 +125,18 @@ class Facts:
     def _head(self, number: int, cost: float) -> None:
         local = self.context.shelf.by_kind.get(kind_of(number), ())
         called = [*local, *self.context.session.lemmas(number)]
-        if len(called) > 1 and not self.about_paths and sources.rests_on_paths(number):
+        delays = [(clause, x) for clause in called if (x := self._delay(clause)) is not None]
+        if len(delays) > 1 and not self.about_paths and sources.rests_on_paths(number):
             self.later(cost + _LAST_RESORT, self._define, number)
         else:
             self._define(cost, number)
         self._add_all(cost, extremes.maximum(number, self.signed_goal))
         self._equalities(number, cost)
-        for clause, trigger in called:
-            if clause.literal.op != "eq" and not (self.signed_goal and clause.literal.op in RELATIONS):
-                continue
-            foreign = len(sources.folded_in(clause) - self.quantities)
-            if foreign <= 2 and clause.reason not in self.context.session.unproved:
-                delay = _NEW_QUANTITY * foreign + max(0.0, clause.reason.cost - 1)
-                delay += self.reluctance if clause.reason.lemma else 0.0
-                if delay:
-                    self.later(cost + delay, self._instantiate, clause, trigger, number, delay)
-                else:
-                    self._instantiate(cost, clause, trigger, number, delay)
+        for clause, delay in delays:
+            if delay:
+                self.later(cost + delay, self._instantiate, clause, number, delay)
+            else:
+                self._instantiate(cost, clause, number, delay)
         if moving := sources.direction(number):
             theta, point, varying = moving
             self.directions.setdefault((theta, point), set()).add(varying)
@@ -155,11 +150,35 @@ class Facts:
         for clause in (*sources.definition(number), *sources.logarithm(number)):
             self.add(cost, clause)
 
-    def _instantiate(
-        self, cost: float, clause: Clause, trigger: int, number: int, delay: float
-    ) -> None:
-        for fact in instances(clause, trigger, number, self.heads, self.variables, self.context.constrained):
+    def _delay(self, clause: Clause) -> float | None:
+        """How much later than its atom a lemma is read, or None if it is of no use here."""
+        reason, op = clause.reason, clause.literal.op
+        fitting = op == "eq" or (self.signed_goal and op in RELATIONS)
+        if not fitting or reason in self.context.session.unproved:
+            return None
+        if not reason.lemma:
+            return max(0.0, reason.cost - 1)
+        if relevance.conditions(clause) and not (self.context.constrained and self.effort >= 80):
+            return None
+        distance = relevance.distance(clause, self.vocabulary)
+        return None if distance is None else distance + self.reluctance
+
+    def _instantiate(self, cost: float, clause: Clause, number: int, delay: float) -> None:
+        matches = instances(clause, number, self.heads, self.at_hand, self.variables)
+        if clause.reason.lemma:
+            matches = (match for match in matches if self._plausible(clause, match))
+        for fact in made(clause, matches):
             self.add(cost - delay, fact, min(delay, 2.0) if clause.reason.cost <= 1 else 0.0)
+
+    def _plausible(self, clause: Clause, match: Match) -> bool:
+        """Whether two families stay apart, and the hypotheses say something of each condition."""
+        families = [x for x in match.values.values() if x.op == "lam"]
+        return len(set(map(alpha, families))) == len(families) and all(
+            not match.values[v].free.isdisjoint(self.context.constrained)
+            for condition in relevance.conditions(clause)
+            for v in condition.free
+            if v in match.values and v.kind == "real" and not is_index(v.sort)
+        )
 
     def _differentiate(self, fact: Clause, cost: float) -> None:
         for (theta, point), varying in self.directions.items():

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from ..claim import Claim
 from ..kernel import Step
 from ..sorts import ClaimError
 from ..terms import Term, subterms
+from . import steps
 from .clauses import RELATIONS, Clause, Reason, general_clauses
-from .context import Shelf
 from .triggers import kind_of
 
 # The atoms that an operator's normal form can hold, where they go by another name.
@@ -49,11 +49,19 @@ class Lemma:
 
     @cached_property
     def clauses(self) -> list[Clause]:
-        return general_clauses(self.claim.statement, self.claim.hypotheses, self.proof, self.reason)
+        statement, hypotheses = self.claim.statement, self.claim.hypotheses
+        found = general_clauses(statement, hypotheses, self.proof, self.reason)
+        links = statement.args if statement.data == "chain" else ()
+        for end in range(2, len(links) + 1) if all(x.op == "eq" for x in links) else ():
+            across = Term("eq", (links[0].args[0], links[end - 1].args[1]))
+            proof = cache(partial(self._across, across, end))
+            found += general_clauses(across, hypotheses, proof, self.reason)
+        return found
 
-    @cached_property
-    def shelf(self) -> Shelf:
-        return Shelf(self.clauses)
+    def _across(self, equation: Term, links: int) -> Step:
+        """That the first side of a chain equals a later one."""
+        parts = (steps.step("conjunct", self.proof(), n) for n in range(links))
+        return steps.combine(equation, map(steps.product, parts))
 
 
 class Lemmas:
@@ -61,15 +69,18 @@ class Lemmas:
 
     def __init__(self, lemmas: Sequence[Lemma]) -> None:
         self.all = lemmas
+        self._by_kind: dict[object, list[Clause]] = {}
 
     def _mentioning(self, kind: tuple[str, object]) -> Iterator[Lemma]:
         return (x for x in self.all if x.searched and kind in kinds_in(x.claim.statement))
 
-    def called_for(self, number: int) -> Iterator[tuple[Clause, int]]:
-        """The clauses that an atom's head calls for, each with the head that may match it."""
+    def called_for(self, number: int) -> list[Clause]:
+        """The clauses that an atom's head may call for."""
         kind = kind_of(number)
-        for lemma in self._mentioning(kind):
-            yield from lemma.shelf.by_kind.get(kind, ())
+        if kind not in self._by_kind:
+            known = (clause for lemma in self._mentioning(kind) for clause in lemma.clauses)
+            self._by_kind[kind] = [x for x in known if kind in kinds_in(x.literal)]
+        return self._by_kind[kind]
 
     def like(self, statement: Term) -> Iterator[Clause]:
         """The clauses that may be this statement, which is no equation or inequality."""

@@ -47,13 +47,6 @@ def rests_on_paths(number: int) -> bool:
 
 
 @cache
-def definitions_in(term: Term) -> frozenset[object]:
-    """The definitions that a term rests on, at any depth."""
-    own = [node.data for node in subterms(term) if node.op == "defined"]
-    return frozenset(own).union(*(definitions_in(definition.body) for definition in own))
-
-
-@cache
 def logarithm(number: int) -> list[Clause]:
     """log(xy) = log x + log y, for the first factor of a product."""
     term = opened_head(number)[0]
@@ -119,10 +112,3 @@ def differentiated(
 
     reason = replace(fact.reason, text=f"{fact.reason.text}, differentiated")
     return Clause(literal, (), (*fact.schematic, *along), reason, cache(proof))
-
-
-@cache
-def folded_in(clause: Clause) -> frozenset[object]:
-    """The definitions that stay folded in a clause."""
-    terms = (opened_head(number)[0] for number in clause.heads)
-    return frozenset(term.data for term in terms if term.op == "defined")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import partial
 from itertools import islice
 
@@ -143,8 +142,10 @@ class Tactics:
             yield lambda: extremes.by_entries(context, goal, node, self)
             return
         if self.notes is not None and self.moves > 0:
-            for fact, factor in islice(backward.applications(context, goal), 3):
-                yield partial(weaker._by_lemma, context, goal, fact, factor)
+            lemmas = list(islice(backward.applications(context, goal), 4))
+            for effort in (_GLANCE + _GLANCE, _FIRST_TRY):
+                shallow = Tactics(effort, self.notes, self.moves - 1 if effort == _FIRST_TRY else 0)
+                yield from (partial(shallow._by_lemma, context, goal, x) for x in lemmas)
         if self.effort > _GLANCE:
             yield lambda: search(min(self.effort, _FIRST_TRY))
         if self.moves > 0 and self.effort >= _LEAST_FOR_MOVES:
@@ -219,15 +220,14 @@ class Tactics:
             self.notes.append(Note(goal, reason=fact.reason))
         return proof
 
-    def _by_lemma(self, context: Context, goal: Term, fact: Clause, factor: Fraction) -> Step | None:
-        """A lemma that is a multiple of the goal, once its premises are shown as main steps."""
-        for premise in fact.premises:
-            if not (Tactics(80) if _is_routine(premise) else self)(context, premise):
-                return None
-        proof = steps.combine(goal, [steps.product(fact.proof(), factor=factor)])
+    def _by_lemma(self, context: Context, goal: Term, lemma: backward.Application) -> Step | None:
+        """A lemma that is a multiple of the goal, once its conditions are shown as main steps."""
+        if not all(self(context, condition) for condition in lemma.conditions):
+            return None
+        proof = steps.combine(goal, [steps.product(lemma.fact.proof(), factor=lemma.factor)])
         proof = context.settle(proof, 80)
         if self.notes is not None:
-            self.notes.append(Note(goal, reason=fact.reason))
+            self.notes.append(Note(goal, reason=lemma.fact.reason))
         return proof
 
     def _unequal(self, context: Context, goal: Term, strict: Term) -> Step | None:
@@ -266,13 +266,6 @@ def _has_extremes(goal: Term) -> bool:
 
 def _has_cases(goal: Term) -> bool:
     return any(node.op in ("max", "min", "abs", "indicator") for node in subterms(goal))
-
-
-def _is_routine(premise: Term) -> bool:
-    """Whether a premise only compares something with a number, as those of a distribution do."""
-    while premise.op == "forall":
-        premise = premise.args[0].args[0]
-    return any(side.op == "num" for side in premise.args)
 
 
 def _times(goal: Term) -> list[Variable]:

@@ -11,9 +11,7 @@ from functools import cache
 from itertools import islice, product
 
 from ..kernel.atoms import HEADS
-from ..kernel.logic import plain
 from ..sorts import ClaimError, IndexSet, Sort, Variable, fits, is_index, resort, sets_in
-from ..standing import standing
 from ..terms import Term, alpha, head_of, lam, var
 from .clauses import Clause, pattern
 
@@ -124,10 +122,18 @@ def triggers(clause: Clause) -> list[int]:
     return [n for n, term in terms if term.op != "var" or term.data not in clause.schematic]
 
 
+@cache
 def best_triggers(clause: Clause) -> list[int]:
     """The triggers that say most: those that call for the clause."""
-    ranks = {n: _RANKS.get(kind_of(n)[0], 1) for n in triggers(clause)}
+    ranks = {n: _RANKS.get(kind_of(n)[0], 1) - _is_particular(n) for n in triggers(clause)}
     return [n for n, rank in ranks.items() if rank == min(ranks.values())]
+
+
+def _is_particular(number: int) -> bool:
+    """Whether a quantity is taken at something built up, as V is at a greedy policy."""
+    term = opened_head(number)[0]
+    bodies = (arg.args[0] if arg.op == "lam" else arg for arg in term.args)
+    return term.op == "defined" and any(x.op != "var" and not is_index(x.sort) for x in bodies)
 
 
 @cache
@@ -137,37 +143,19 @@ def _started(clause: Clause, own: int, other: int) -> Match | None:
 
 def instances(
     clause: Clause,
-    own: int,
     other: int,
     known: Sequence[int],
+    guesses: Sequence[int],
     variables: frozenset[Variable],
-    constrained: frozenset[Variable],
-) -> list[Clause]:
-    """Instances in which the trigger `own` is the head `other`, the rest taken from those known."""
-    start = _started(clause, own, other)
-    if start is None:
-        return []
-    rest = [number for number in triggers(clause) if number != own]
-    matches = (
-        match
-        for joined in _joined(start, rest, known)
-        for match in completed(joined, known, variables)
-        if all(
-            (head_of(match.values[v]) or v) in constrained
-            for v in _conditioned(clause)
-            if v not in joined.values and v in match.values
-        )
-    )
-    return made(clause, matches)
+) -> Iterator[Match]:
+    """The matches in which a best trigger is the head `other`, and the rest are among those known.
 
-
-@cache
-def _conditioned(clause: Clause) -> list[Variable]:
-    """The families that a premise asks more of than their kind. A guess at one rarely meets it."""
-    usual = {alpha(plain(h)) for v in clause.families for h in standing(v)}
-    special = [premise for premise in clause.premises if alpha(premise) not in usual]
-    stated = frozenset().union(*(premise.free for premise in special))
-    return [v for v in clause.families if v in stated and v.kind == "real"]
+    A family that no trigger fixes may be one of the `guesses`.
+    """
+    for own in (n for n in best_triggers(clause) if kind_of(n) == kind_of(other)):
+        if (start := _started(clause, own, other)) is not None:
+            for match in joined(start, [n for n in triggers(clause) if n != own], known):
+                yield from completed(match, guesses, variables)
 
 
 def made(clause: Clause, matches: Iterator[Match]) -> list[Clause]:
@@ -182,7 +170,7 @@ def made(clause: Clause, matches: Iterator[Match]) -> list[Clause]:
     return found
 
 
-def _joined(match: Match, pending: list[int], known: Sequence[int]) -> Iterator[Match]:
+def joined(match: Match, pending: list[int], known: Sequence[int]) -> Iterator[Match]:
     unbound = {v for v in match.schematic if v not in match.values and not is_index(v.sort)}
     pending = [n for n in pending if not HEADS[n].free.isdisjoint(unbound)]
     if not pending:
@@ -191,8 +179,8 @@ def _joined(match: Match, pending: list[int], known: Sequence[int]) -> Iterator[
     own, *rest = pending
     for other in known:
         if kind_of(other) == kind_of(own) and (extended := match.heads(own, other)):
-            yield from _joined(extended, rest, known)
-    yield from _joined(match, rest, known)
+            yield from joined(extended, rest, known)
+    yield from joined(match, rest, known)
 
 
 def completed(
