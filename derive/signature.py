@@ -32,8 +32,8 @@ Below, `f` and `p` are families (`lam` terms), `M` is a matrix and `n` a time.
 | and or (...), not, implies    | connectives; an `and` with `data` "chain" is a displayed chain |
 | forall exists (f)             | quantifiers, over variables of any sort                        |
 | smooth (f)                    | f, of one family or number, is differentiable to every order   |
-| estimates (f, g, c)           | f(t) and g(t) are the means of w_t·x_t and of w_t over one law |
-|                               | of paths, with w ≥ 0 and x bounded; the w-weighted mean of x,  |
+| estimates (f, g, c)           | for any random w_t ≥ 0 and bounded x_t such that w_t·x_t and   |
+|                               | w_t have the means f(t) and g(t), the w-weighted mean of x,    |
 |                               | over all times of independent paths, tends to c almost surely  |
 """
 

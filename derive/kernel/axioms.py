@@ -87,7 +87,13 @@ _j, _length = Index("j", SET), Sum(v(i) * v(i), i)
 _first = F(u + v) - F(u) - Sum(Grad(F(u), u(i)) * v(i), i)
 _second = _first - Sum(v(i) * Grad(F(u), u(i), u(_j)) * v(_j), i, _j) / 2
 _close = Implies(_length <= x, And(abs(_first) <= c * _length, abs(_second) <= y * _length))
+samples, weights = Family("samples", TIME), Family("weights", TIME)
+_mass = Sum(weights(m), (m, 0, n))
 CLASSICAL: dict[str, Term] = {
+    "the law of large numbers": Implies(
+        And(Eq(samples, c * weights), ForAll(n, _mass <= y), _mass > 0),
+        Term("estimates", (samples, weights, c)),
+    ),
     "Taylor's theorem": Implies(
         And(Smooth(F(u), u), y > 0), Exists((c, x), And(x > 0, ForAll(v, _close)))
     ),

@@ -18,7 +18,8 @@ from ..terms import (
     var,
 )
 from .logic import all_of, implies
-from .normal import normal
+from .normal import Reader, normal
+from .paths import sampled
 
 
 def _nonzero(term: Term) -> Term:
@@ -99,6 +100,8 @@ def _own(term: Term, finite: bool) -> list[Term]:
             return [Term("smooth", (f,))]
         case "series", (_, first):
             return [*normal(term)[1], *_not_negative(first)]
+        case "estimates", _:
+            return sampled(Reader(term), term)
         case "expect", _:
             return [*normal(term)[1], *_not_negative(term.args[3])]
         case "var" | "matrix_power" | "partial_sum" | "product", args:

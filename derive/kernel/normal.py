@@ -13,8 +13,8 @@ from math import prod
 
 from ..signature import RELATIONS
 from ..sorts import TIME, Variable, is_index
-from ..terms import Term, forall, fresh_copies, in_order, lam, lift, unfold, var
-from . import calculus, paths, series, templates
+from ..terms import Term, entrywise, forall, fresh_copies, in_order, lam, lift, unfold, var
+from . import calculus, paths, ranges, series, templates
 from .atoms import (
     DELTAS,
     HEADS,
@@ -32,7 +32,7 @@ from .atoms import (
     term_of,
     time,
 )
-from .logic import plain
+from .logic import implies, plain
 from .polynomial import (
     Poly,
     add,
@@ -135,6 +135,10 @@ class Reader:
                 return multiply(*(self.exponential({m: w}) for m, w in self.poly(x).items()))
             case "log", (x,) if self.poly(x) == constant(1):
                 return {}
+            case "log", (x,) if x.op == "product":
+                (f, first, last), (step,) = x.args, self.fresh(*x.args[0].data)
+                self.needs.append(implies(first + step <= last, f(first + step) > 0))
+                return self.poly(Term("partial_sum", (entrywise("log", f), first, last)))
             case "indicator", (statement,):
                 return self.indicator(plain(statement))
             case "defined", _ if term.data.inline:
@@ -274,7 +278,8 @@ class Reader:
                 if one in variables and one != other and one not in inside(other):
                     moved = (self.poly(term_of(rename(x, {one: other}))) for x in atoms)
                     return self.total([v for v in variables if v != one], multiply(*moved))
-        return {closed(variables, atoms): Fraction(1)}
+        simpler = ranges.simplified(self, variables, atoms)
+        return {closed(variables, atoms): Fraction(1)} if simpler is None else simpler
 
 
 def _monic(poly: Poly) -> tuple[Fraction, Term]:

@@ -283,6 +283,13 @@ def _attained(term: Term, best: tuple[Term, ...]) -> Sequent:
 
 
 @_rule
+def _mean(term: Term) -> Sequent:
+    """What is at least 0 on every path has a mean of at least 0."""
+    _require(term.op == "expect", "mean: not an expectation")
+    return _from(implies(term.args[0] >= 0, term >= 0), needs=normal(term)[1])
+
+
+@_rule
 def _smooth(f: Term) -> Sequent:
     statement = Term("smooth", (f,))
     needs, derivative = smoothness(f)
