@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..claim import Claim
+from ..claim import Claim, Have, Induction, Use
 from ..definitions import P_pi, Tends, r_pi, reward
 from ..notation import (
     And,
@@ -13,15 +13,21 @@ from ..notation import (
     Implies,
     Indicator,
     Inverse,
+    Is,
     Lambda,
+    MatrixPower,
+    Max,
+    PseudoInverse,
     Sum,
     define,
 )
 from ..sorts import PROP
-from ..symbols import E, P, States, a, n, pi, s, s1, state, t
+from ..symbols import E, P, States, a, gamma, n, pi, r, s, s1, state, t
 from ..terms import Term, lift
+from .analysis import M
 from .entry import Origin, Topic
-from .letters import h, v
+from .letters import c, h, norm, this_state, u, v
+from .limits import bound, scale, sequence
 from .sources import slide
 
 topic = Topic("Episodes")
@@ -52,14 +58,113 @@ _step = running(s) * P_pi[pi](s, s1) * running(s1)
 inner = Lambda(
     (s, s1), define("P_inner", "N_{#pi}(#s, #s')", [pi], [s, s1], _step, True)[pi](s, s1)
 )
-solution = Inverse(Identity(States) - inner) @ Lambda(s, running(s) * r_pi[pi](s))
+_gap, _earned = Identity(States) - inner, Lambda(s, running(s) * r_pi[pi](s))
+solution = Inverse(_gap) @ _earned
 bellman = ForAll(s, Eq(v(s), running(s) * r_pi[pi](s) + Sum(inner(s, s1) * v(s1), s1)))
 total = from_s(Sum(running(state(h)) * reward(h), (h, 0, t - 1)))
 terminates = from_s(running(state(n))) < 1
 
+
+def left_over(time: Term | int, value: Term | int = 1, start: Term = s) -> Term:
+    """The mean of a value in s' over the paths of the chain M that still run at this time."""
+    return Sum(MatrixPower(M, time)(start, s1) * running(s1) * value, s1)
+
+
+def worst(time: Term) -> Term:
+    return Max(left_over(time), s)
+
+
+matrix = Family("M", States, States)
+
+
+def injective(square: Term) -> Term:
+    return ForAll(v, Implies(Eq(square @ v, 0), Eq(v, 0)))
+
+
+def invertible(square: Term) -> Term:
+    return Eq(PseudoInverse(square) @ square, Identity(States))
+
+
 topic.lemma(
-    "episodic-error",
-    Claim(Eq(v(s) - total, from_s(running(state(t)) * v(state(t)))), given=[bellman]),
+    "inverse-solves",
+    Claim(Eq(matrix @ u, v), given=[invertible(matrix), Eq(u, Inverse(matrix) @ v)]),
+)
+topic.lemma(
+    "absorption-limit",
+    Claim(
+        Tends(sequence(t), t, c),
+        given=[
+            Eq(Indicator(terminal(s)) * M(s, s1), Indicator(terminal(s)) * Indicator(Eq(s1, s))),
+            left_over(n) <= gamma,
+            Eq(c - sequence(t), left_over(t, v(s1), this_state)),
+        ],
+        by=[
+            running(s) >= 0,
+            worst(t) >= 0,
+            Have(
+                abs(sequence(t) - c) <= norm(v(s)) * worst(t),
+                tuple(
+                    (
+                        sign * left_over(t, v(s1), this_state) <= norm(v(s)) * worst(t)
+                        for sign in (1, -1)
+                    )
+                ),
+            ),
+            Have(worst(t + 1) <= worst(t), (left_over(t + 1) <= worst(t),)),
+            Have(
+                worst(t + n) <= gamma * worst(t),
+                (
+                    Have(
+                        left_over(t) <= running(s) * worst(t),
+                        (
+                            Have(Eq(Indicator(terminal(s)) * left_over(t), 0), (Induction(t),)),
+                            running(s) * left_over(t) <= running(s) * worst(t),
+                        ),
+                    ),
+                    left_over(n + t) <= left_over(n) * worst(t),
+                    left_over(n) * worst(t) <= gamma * worst(t),
+                ),
+            ),
+            Use("shrinking-limit", {bound: Lambda(t, worst(t)), scale: norm(v(s))}),
+        ],
+    ),
+)
+
+_stopped = Lambda((s, s1), Sum(pi(a | s) * P_stopped(s, a, s1), a))
+_longest = Max(from_s(running(state(n))), s)
+
+topic.lemma(
+    "episodic-limit",
+    Claim(
+        Tends(total, t, v(s)).where({s: this_state}),
+        given=[terminates, bellman],
+        by=[
+            Is("distribution", _stopped),
+            Have(Eq(v(s) - total, from_s(running(state(t)) * v(state(t)))), (Induction(t),)),
+            Have(_longest >= 0, (_longest >= from_s(running(state(n))).where({s: this_state}),)),
+            Use(
+                "absorption-limit",
+                {
+                    M: _stopped,
+                    gamma: _longest,
+                    sequence: Lambda(t, total.where({s: this_state})),
+                    c: v(this_state),
+                },
+            ),
+        ],
+    ),
+)
+_no_reward = {r: 0 * r}
+topic.lemma(
+    "episodic-unique",
+    Claim(
+        Eq(v(s), 0),
+        given=[terminates, Eq(_gap @ v, 0)],
+        by=[
+            Use("episodic-limit", {this_state: s, **_no_reward}),
+            Use("constant-limit", {c: v(s), sequence: Lambda(t, total.where(_no_reward))}),
+        ],
+    ),
 )
 topic.theorem(
     "bellman-episodic",
@@ -72,9 +177,17 @@ topic.theorem(
             Implies(bellman, Eq(v(s), solution(s))),
         ),
         given=[terminates],
+        by=[
+            Have(injective(_gap), (Use("episodic-unique"),)),
+            Have(invertible(_gap), (Use("left-inverse", {matrix: _gap}),)),
+            Have(
+                bellman.where({v: solution}),
+                (Use("inverse-solves", {matrix: _gap, u: solution, v: _earned}),),
+            ),
+            Use("episodic-limit", {this_state: s, v: solution}),
+            Use("episodic-unique", {v: v - solution}),
+        ],
     ),
     Origin.REPAIRED,
-    note="P̃ stays in a terminal state, and N_π is P_π between the others. "
-    "The value is the limit of the expected reward over t steps. A policy ends its episodes "
-    "with probability 1 exactly if, for some n, it can end within n steps from every state.",
+    note="P̃ stays in a terminal state, and N_π is P_π between the others. The value is the limit of the expected reward over t steps. A policy ends its episodes with probability 1 exactly if, for some n, it can end within n steps from every state.",
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import oo
 
-from ..claim import Claim
+from ..claim import Claim, Use
 from ..definitions import A, BigO, G, J, Q, V, g, on_policy, psi, rho
 from ..notation import (
     And,
@@ -46,7 +46,8 @@ from ..symbols import (
 )
 from ..terms import Term
 from .entry import Origin, Topic
-from .letters import h, logits, m, mixture, moved, plain_rewards, step_size, tabular
+from .letters import c, h, logits, m, mixture, moved, plain_rewards, step_size, tabular
+from .limits import F, direction
 from .sources import BEYOND, slide
 
 topic = Topic("Policy gradients")
@@ -196,7 +197,15 @@ topic.theorem(
     "finite-difference-gradient",
     "A finite difference approximates the gradient",
     slide("Policy Gradient"),
-    Claim(BigO((J[_nudged] - J[pi_theta]) / step_size - g(i), step_size, step_size)),
+    Claim(
+        BigO((J[_nudged] - J[pi_theta]) / step_size - g(i), step_size, step_size),
+        by=[
+            Use(
+                "difference-quotient",
+                {F: Lambda(theta, J[pi_theta]), direction: Lambda(j, Indicator(Eq(j, i))), c: g(i)},
+            )
+        ],
+    ),
     Origin.ANSWER,
 )
 topic.lemma("softmax-is-policy", Claim(And(tabular(a | s) > 0, Eq(Sum(tabular(a | s), a), 1))))

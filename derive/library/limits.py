@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..claim import Claim, Have, Induction, Obtain, Use, Witness
+from ..claim import Cases, Claim, Have, Induction, Obtain, Use, Witness
 from ..definitions import BigO, ForSmall, LittleO, Tends, dot
 from ..notation import And, Eq, Exists, Family, ForAll, Grad, Implies, Ne, Smooth, Sum
 from ..sorts import PROP, REAL, TIME
@@ -18,6 +18,28 @@ sequence, bound, scale = Family("x", TIME), Family("y", TIME), Family("C")
 tolerance = Family("epsilon", kind="positive", latex=r"\varepsilon")
 late = Family("N", values=TIME)
 
+
+topic.lemma(
+    "constant-limit",
+    Claim(
+        Eq(c, 0),
+        given=[Tends(sequence(t), t, c), Eq(sequence(t), 0)],
+        by=[
+            Have(
+                abs(c) <= 0,
+                (
+                    Cases(abs(c) > 0),
+                    Obtain(
+                        Exists(
+                            late, ForAll(t, Implies(t >= late, abs(sequence(t) - c) <= abs(c) / 2))
+                        )
+                    ),
+                    abs(sequence(late) - c) <= abs(c) / 2,
+                ),
+            )
+        ],
+    ),
+)
 
 _enough = scale / tolerance / (1 - gamma)
 
@@ -139,5 +161,125 @@ topic.lemma(
         room(delta, scale, tolerance),
         given=[scale >= 0],
         by=[Witness({_reach: delta * tolerance / (tolerance + delta * scale)})],
+    ),
+)
+
+
+def up_to(limit: Term, statement: Term) -> Term:
+    return ForAll(step_size, Implies((step_size > 0) & (step_size <= limit), statement))
+
+
+def around_zero(limit: Term, statement: Term) -> Term:
+    return ForAll(step_size, Implies(Ne(step_size, 0) & (abs(step_size) <= limit), statement))
+
+
+_stride, _square = step_size * direction, dot(direction, direction)
+_quotient = (F(theta + _stride) - F(theta)) / step_size
+_rises = F(theta + _stride) > F(theta)
+
+
+def _quotient_within(factor: Term) -> Term:
+    return abs(_quotient - c) <= factor * abs(step_size)
+
+
+_x, _y = Family("x"), Family("y")
+
+topic.lemma(
+    "dividing-by-a-step",
+    Claim(
+        And(c <= _y, -c <= _y),
+        given=[
+            Ne(step_size, 0),
+            Eq(c * step_size, _x),
+            abs(_x) <= scale * step_size**2,
+            Eq(_y, scale * abs(step_size)),
+        ],
+        by=[
+            Have(
+                Implies(step_size <= 0, step_size < 0),
+                (
+                    Cases(step_size < 0),
+                    Eq(step_size / step_size, 1),
+                    Use("antisymmetry", {_x: step_size, _y: 0}),
+                ),
+            ),
+            And(
+                *(
+                    (scale * step_size**2 + sign * c * step_size) / abs(step_size) >= 0
+                    for sign in (1, -1)
+                )
+            ),
+            Cases(step_size > 0),
+        ],
+    ),
+)
+topic.lemma(
+    "difference-quotient",
+    Claim(
+        BigO(_quotient - c, step_size, step_size),
+        given=[smooth, Eq(c, slope(direction))],
+        by=[
+            _expand,
+            Obtain(room(1, _square, _radius)),
+            Have(
+                around_zero(_reach, _quotient_within(_constant * _square)),
+                (
+                    Have(step_size**2 <= _reach, (step_size**2 <= abs(step_size),)),
+                    step_size**2 * _square <= _reach * _square,
+                    Have(
+                        abs(past_first(_stride)) <= _constant * _square * step_size**2,
+                        (Use(_expansion, {_point: _stride}),),
+                    ),
+                    Use(
+                        "dividing-by-a-step",
+                        {
+                            c: _quotient - c,
+                            _x: past_first(_stride),
+                            scale: _constant * _square,
+                            _y: _constant * _square * abs(step_size),
+                        },
+                    ),
+                ),
+            ),
+            Witness({scale: _constant * _square}),
+            Witness({delta: _reach}),
+        ],
+    ),
+)
+topic.lemma(
+    "step-uphill",
+    Claim(
+        ForSmall(step_size, _rises),
+        given=[smooth, Eq(c, slope(direction)), c > 0],
+        by=[
+            Obtain(BigO(_quotient - c, step_size, step_size), (Use("difference-quotient"),)),
+            Obtain(room(delta, abs(scale), c)),
+            Have(
+                up_to(_reach, _rises),
+                (
+                    Use(around_zero(delta, _quotient_within(scale)), {step_size: step_size}),
+                    scale * abs(step_size) <= abs(scale) * _reach,
+                    _quotient > 0,
+                    step_size * _quotient > 0,
+                ),
+            ),
+            Witness({delta: _reach}),
+        ],
+    ),
+)
+
+_first, _second = Family("first", REAL, values=PROP), Family("second", REAL, values=PROP)
+_other = Family("rho", kind="positive")
+
+topic.lemma(
+    "both-for-small",
+    Claim(
+        ForSmall(step_size, _first(step_size) & _second(step_size)),
+        given=[ForSmall(step_size, _first(step_size)), ForSmall(step_size, _second(step_size))],
+        by=[
+            Obtain(Exists(_other, up_to(_other, _second(step_size)))),
+            Obtain(room(delta, 1, _other)),
+            Witness({delta: _reach}),
+        ],
     ),
 )
