@@ -103,12 +103,25 @@ topic.lemma(
         ],
     ),
 )
+topic.lemma("fixed-point-bounds-values", Claim(V[pi](s) <= v(s), given=[is_fixed]))
 _greedy = deterministic(best_action(lookahead(v(s1))))
 topic.lemma("fixed-point-is-attained", Claim(Eq(V[_greedy](s), v(s)), given=[is_fixed]))
 _best = Witness({pi: _greedy})
-topic.lemma("fixed-point-is-optimal", Claim(Eq(V_star(s), v(s)), given=[is_fixed], by=[_best]))
 topic.lemma(
-    "fixed-point-gives-q", Claim(Eq(Q_star(s, a), lookahead(v(s1))), given=[is_fixed], by=[_best])
+    "fixed-point-is-optimal",
+    Claim(
+        Eq(V_star(s), v(s)),
+        given=[is_fixed],
+        by=[Use("fixed-point-is-attained"), _best, Use("fixed-point-bounds-values")],
+    ),
+)
+topic.lemma(
+    "fixed-point-gives-q",
+    Claim(
+        Eq(Q_star(s, a), lookahead(v(s1))),
+        given=[is_fixed],
+        by=[Use("fixed-point-is-attained"), _best, Use("fixed-point-bounds-values")],
+    ),
 )
 _fixed_point = Obtain(Exists(v, is_fixed))
 topic.theorem(
@@ -141,6 +154,7 @@ topic.theorem(
     note="Q* is defined as the supremum of Q^π over all policies.",
 )
 topic.lemma("optimal-value-bounds-values", Claim(V[pi](s) <= V_star(s)))
+topic.lemma("optimum-is-attained", Claim(Eq(V[optimal](s), V_star(s))))
 topic.theorem(
     "optimal-policy-exists",
     "One deterministic policy is best in every state",
@@ -170,8 +184,21 @@ topic.theorem(
         ],
     ),
 )
-topic.lemma("optimum-from-above", Claim(V_star(s) <= v(s), given=[T_star(v, s) <= v(s)]))
-topic.lemma("optimum-from-below", Claim(V_star(s) >= v(s), given=[T_star(v, s) >= v(s)]))
+topic.lemma(
+    "optimum-from-above",
+    Claim(V_star(s) <= v(s), given=[T_star(v, s) <= v(s)], by=[V[optimal](s) <= v(s)]),
+)
+topic.lemma(
+    "optimum-from-below",
+    Claim(V_star(s) >= v(s), given=[T_star(v, s) >= v(s)], by=[V[_greedy](s) >= v(s)]),
+)
+_spread = V_star(s) - v(s)
+topic.lemma(
+    "residuals-bracket-optimum",
+    Claim(
+        And(_spread >= Min(residual, s) / (1 - gamma), _spread <= Max(residual, s) / (1 - gamma))
+    ),
+)
 topic.theorem(
     "residual-bound",
     "The Bellman residual bounds the error",

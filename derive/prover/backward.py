@@ -17,7 +17,7 @@ from ..kernel.polynomial import Poly, add, scale, written
 from ..kernel.rules import difference
 from ..sorts import ClaimError, Variable
 from ..terms import Term, head_of, lam, substitute
-from .clauses import RELATIONS, Clause, heads_in
+from .clauses import Clause, heads_in
 from .context import Context
 from .relevance import conditions, distance, vocabulary
 from .triggers import Match, completed, joined, kind_of, made, opened_head, triggers
@@ -33,25 +33,26 @@ class Application:
 
 
 def applications(context: Context, goal: Term) -> Iterator[Application]:
-    """The latest lemmas first, since they are the most particular; solved ones last."""
+    """Lemmas that fit as they stand come first. Of the others, one for each atom is enough."""
     poly = normal(difference(goal))[0]
     known = vocabulary([goal, *(clause.literal for clause in context.known)])
     atoms = [m[0][0] for m in sorted(poly, key=poly.__getitem__) if len(m) == 1 == len(m[0])]
     candidates = [
         (clause, atom)
         for atom in atoms
-        for clause in reversed(list(context.session.lemmas(atom[0])))
-        if clause.literal.op in (goal.op, "eq") and clause.literal.op in RELATIONS
+        for clause in context.session.lemmas(atom[0])
+        if clause.literal.op == goal.op
         if not clause.reason.routine and clause.reason not in context.session.unproved
         if conditions(clause) and distance(clause, known) == 0
     ]
-    seen = set()
+    seen: set[object] = set()
     for clause, atom in sorted(candidates, key=lambda pair: _unknown(pair[0]) is not None):
         for fact in _instances(clause, atom, poly, context.variables | goal.free):
             factor = poly[((atom,),)] / fact.poly.get(((atom,),), 1)
             signed = factor > 0 or fact.literal.op == "eq"
-            if signed and fact not in seen and scale(fact.poly, factor) == poly:
-                seen.add(fact)
+            name = atom if _unknown(clause) is not None else fact
+            if signed and name not in seen and scale(fact.poly, factor) == poly:
+                seen.add(name)
                 pairs = zip(clause.premises, fact.premises, strict=True)
                 yield Application(fact, factor, [x for y, x in pairs if y in conditions(clause)])
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import inf
+
 from ..claim import Cases, Claim, Have, Induction, Square, Use
 from ..kernel.axioms import SET, M, fact, i, m, n, u, x, y
 from ..notation import (
@@ -30,13 +32,13 @@ def _routine(text: str, cost: float = 1.0) -> Reason:
 
 
 def _rewrite(text: str, cost: float = 1.0, sign: int = 0) -> Reason:
-    return Reason(text, routine=True, cost=cost, rewrites=sign)
+    return Reason(text, routine=True, cost=cost, rewrites=sign, patience=20, reach=1.0 if sign else inf)
 
 
 # The axioms that the search applies by itself. A hint may name any other.
 SEARCHED_AXIOMS = {
     "reciprocal": _routine("cancelling"),
-    "abs-nonnegative": _rewrite("the absolute value", 1.5, -1),
+    "abs-nonnegative": _rewrite("the absolute value", 2.0, -1),
     "abs-nonpositive": _rewrite("the absolute value", 2.0, -1),
     "sqrt": _routine("the square root"),
     "exp-positive": _routine("signs"),

@@ -34,6 +34,7 @@ class Reason:
     cost: float = field(default=1.0, compare=False)  # How reluctant the search is to use it.
     source: object = None  # Tells apart lemmas that read alike.
     reach: float = field(default=inf, compare=False)  # How far from the goal it may be used.
+    patience: int = field(default=80, compare=False)  # Rows to spend on each of its premises.
     rewrites: int | None = field(default=None, compare=False)  # See `Facts._entries`.
 
     def of(self, source: object) -> Reason:

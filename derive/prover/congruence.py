@@ -13,7 +13,7 @@ from . import steps
 from .clauses import Clause, Reason
 from .triggers import opened_head
 
-_EQUAL = Reason("equal arguments", cost=0.5)
+_EQUAL = Reason("equal arguments", cost=0.5, patience=50)
 _MAX_ALIGNMENTS = 4
 
 

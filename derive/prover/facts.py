@@ -13,17 +13,17 @@ from ..kernel.normal import normal
 from ..kernel.polynomial import Block, Monomial, opened
 from ..kernel.rules import difference
 from ..sorts import Variable, is_index
-from ..terms import Term, alpha, forall, lift, unfold, var
+from ..terms import Term, alpha, forall, head_of, lift, unfold, var
 from . import congruence, extremes, relevance, sources, squares, steps, support
 from .clauses import RELATIONS, Clause, Reason, heads_in
 from .context import Context
 from .matching import Index, Pattern, occurrences
 from .rows import Instance, holds, settled
-from .triggers import Match, instances, kind_of, made, opened_head
+from .triggers import Match, instances, kind_of, made, opened_head, triggers
 
 _NONNEGATIVE = Reason("signs", routine=True)
 _LAST_RESORT = 3.0  # The cost of unfolding an expectation that there are lemmas about.
-_CONGRUENCE = 1.2  # The cost of asking whether two atoms have equal arguments.
+_CONGRUENCE = 1.7  # The cost of asking whether two atoms have equal arguments.
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,8 @@ class Facts:
         for variable, fact in self.context.solved:
             if variable in HEADS[number].free:
                 self.later(cost + 0.5, self._add_all, [congruence.substituted(fact, number)])
-        if self.effort >= 80 and kind[0] not in ("indicator", "derivative"):
+        rewritable = not self.signed_goal or kind[0] not in ("abs", "max")
+        if self.effort >= 80 and rewritable and kind[0] not in ("indicator", "derivative"):
             for other in self.heads[: self.heads.index(number)]:
                 if kind_of(other) == kind and other in self.own:
                     self.later(cost + _CONGRUENCE, self._compare, other, number)
@@ -174,7 +175,8 @@ class Facts:
         """Whether two families stay apart, and the hypotheses say something of each condition."""
         families = [x for x in match.values.values() if x.op == "lam"]
         return len(set(map(alpha, families))) == len(families) and all(
-            not match.values[v].free.isdisjoint(self.context.constrained)
+            head_of(match.values[v]) in self.context.constrained
+            or any(v in HEADS[number].free for number in triggers(clause))
             for condition in relevance.conditions(clause)
             for v in condition.free
             if v in match.values and v.kind == "real" and not is_index(v.sort)
@@ -254,9 +256,11 @@ class Facts:
         fact, context = one.fact, self.context
         if fact.reason in context.session.unproved:
             return False
-        effort = self.side_effort if fact.reason.rewrites is None else min(self.side_effort, 20)
+        effort = min(self.side_effort, fact.reason.patience)
         if holds(context, fact, effort):
             return True
+        if fact.reason.lemma and fact.reason.cost >= 1:
+            return False
         needs = [one.at(premise) for premise in fact.premises]
         particular = any(
             not value.free.isdisjoint(context.fixed) or not value.free
@@ -296,8 +300,8 @@ class Facts:
         """Whether an atom is built only from parts that may well be positive."""
         term = opened_head(number)[0]
         if term.op == "var":
-            stated = (c for c in self.context.known if c.literal.op in ("le", "lt"))
-            return any(term.data in clause.literal.free for clause in stated)
+            stated = (c.literal for c in self.context.known if c.literal.op in ("le", "lt"))
+            return any(literal.args[1].data == term.data for literal in stated)
         if term.op not in ("defined", "max", "product"):
             return term.op not in ("log", "derivative", "pinv")
         body = unfold(term) if term.op == "defined" else term.args[0].args[0]

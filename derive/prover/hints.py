@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from math import inf
 
 from ..claim import Cases, Claim, Have, Hint, Induction, Obtain, Square, Use, Witness
 from ..kernel import Step
@@ -126,7 +127,7 @@ def _used(
         )
         fact = clause.instance(chosen, {a: b for a, b in sets.items() if a != b})
         yield fact.for_all(
-            structure.open_indices(context, fact.literal), replace(fact.reason, cost=0.3)
+            structure.open_indices(context, fact.literal), replace(fact.reason, cost=0.3, patience=80, reach=inf, rewrites=None)
         )
 
 

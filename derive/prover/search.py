@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count, islice, product
+from math import inf
 from typing import Any
 
 from ..kernel import KernelError, Step
@@ -80,9 +81,9 @@ class Search:
         self.echelon = Echelon({} if self.signed else self.vector)
         self.size = max((sum(map(len, m)) for m in self.names), default=0)
 
-    def run(self, rows: int) -> Solution | None:
-        """Search until this many rows are built. A later call goes on from there."""
-        return (None if self.targets else self._start()) or self._continue(rows)
+    def run(self, rows: int, depth: float = inf) -> Solution | None:
+        """Search until this many rows are built, or they cost this much. A later call goes on."""
+        return (None if self.targets else self._start()) or self._continue(rows, depth)
 
     def _start(self) -> Solution | None:
         if self.signed:
@@ -90,14 +91,16 @@ class Search:
         if set(self.names) <= {()} and (found := self._attempt()):
             return found
         self._reach(self.poly, 1, 0.0)
-        if self.signed and set(self.names) <= {()}:
+        if self.signed and set(self.names) <= {()} and (self.facts.main or not self.goal.free):
             for fact in self.facts.particular():
                 self._reach(fact.poly, 0, 0.0)
         return None
 
-    def _continue(self, rows: int) -> Solution | None:
+    def _continue(self, rows: int, depth: float) -> Solution | None:
         level = 0.0
         while self.queue and self.built < rows and self.retries < _MAX_RETRIES:
+            if self.queue[0][0] > depth:
+                break
             cost, _, action, arguments = heapq.heappop(self.queue)
             if self.signed and cost > level and len(self.rows) > 1.3 * self.checked:
                 if found := self._attempt():

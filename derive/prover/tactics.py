@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from math import inf
 
 from ..kernel import KernelError, Step
 from ..kernel.atoms import term_of
@@ -24,6 +25,7 @@ from .triggers import Match, completed, made
 
 MAIN_EFFORT = 1200  # Rows that the search for a claim's own relation may build.
 _GLANCE = 40  # Rows before a goal is simplified, or a lemma is applied backwards.
+_NEAR = 1.9  # The cost up to which it looks first, if there is a way to simplify the goal.
 _FIRST_TRY = 250  # Rows before the standard moves get their turn.
 _LEAST_FOR_MOVES = 60
 
@@ -121,33 +123,33 @@ class Tactics:
                 goal, self(context, Term("eq", (difference(goal), lift(0))))
             )
             return
-        searches: list[Search] = []
+        try:
+            searching = Search(context, goal, self.effort)
+        except KernelError as error:
+            context.session.obstacles.append(str(error))
+            return
 
-        def search(effort: int) -> Step | None:
-            searches[:] = searches or [Search(context, goal, self.effort)]
-            solution = searches[0].run(effort)
+        def search(effort: int, depth: float = inf) -> Step | None:
+            solution = searching.run(min(effort, self.effort), depth)
             if solution is not None and self.notes is not None:
                 self.notes.append(Note(goal, solution))
             return solution and solution.proof
 
-        yield lambda: search(min(self.effort, _GLANCE))
-        if not searches:
-            return
-        if self.notes is not None and self.moves > 0:
-            for on in _times(goal) if _has_recurrence(context, goal) else ():
-                yield partial(weaker.induction, context, goal, on, lambda name: weaker)
-        weights = context.parameters.evaluated(searches[0].poly, 1)
+        weights = context.parameters.evaluated(searching.poly, 1)
         node = extremes.to_bound(goal, weights) if goal.op != "eq" else None
+        deliberate = self.notes is not None and self.moves > 0
+        times = _times(goal) if deliberate and _has_recurrence(context, goal) else []
+        yield lambda: search(_GLANCE, _NEAR if node is not None or times else inf)
+        yield from (partial(weaker.induction, context, goal, on, lambda _: weaker) for on in times)
         if node is not None:
             yield lambda: extremes.by_entries(context, goal, node, self)
             return
-        if self.notes is not None and self.moves > 0:
-            lemmas = list(islice(backward.applications(context, goal), 4))
-            for effort in (_GLANCE + _GLANCE, _FIRST_TRY):
-                shallow = Tactics(effort, self.notes, self.moves - 1 if effort == _FIRST_TRY else 0)
-                yield from (partial(shallow._by_lemma, context, goal, x) for x in lemmas)
-        if self.effort > _GLANCE:
-            yield lambda: search(min(self.effort, _FIRST_TRY))
+        lemmas = list(islice(backward.applications(context, goal), 4)) if deliberate else []
+        shallow = Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0)
+        yield from (partial(shallow._by_lemma, context, goal, lemma) for lemma in lemmas)
+        yield lambda: search(_FIRST_TRY)
+        deeper = replace(weaker, moves=0)
+        yield from (partial(deeper._by_lemma, context, goal, lemma) for lemma in lemmas)
         if self.moves > 0 and self.effort >= _LEAST_FOR_MOVES:
             yield from weaker._moves(context, goal, self.notes is not None)
         if self.effort > _FIRST_TRY:
