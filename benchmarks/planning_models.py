@@ -185,3 +185,11 @@ def savings(n_states=10_000, choices=15, gamma=0.98):
     R = np.where(wealth + saved >= 0, np.log(consumed), -1e3)
     successors = np.clip((wealth + saved)[..., None] + [-3, 0, 3], 0, n_states - 1)
     return _model(successors, np.array([0.25, 0.5, 0.25]), R, gamma)
+
+
+def warehouse(n_states=20_000, gamma=0.999):
+    """Stock that is best kept half full, with a few order sizes and a uniform demand."""
+    stock, order = np.arange(n_states)[:, None], np.array([0, 2, 4, 8])
+    R = -np.abs(stock - n_states / 2) / 100 - 0.3 * order - 2.0 * (order > 0)
+    successors = np.clip((stock + order)[..., None] - np.arange(7), 0, n_states - 1)
+    return _model(successors, np.full(7, 1 / 7), R, gamma)

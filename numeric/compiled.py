@@ -30,8 +30,3 @@ def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]
     with suppress(RuntimeError):  # Numba found no folder that it can write to
         dispatcher._cache = _OptionalCache(function)
     return dispatcher
-
-
-def compiled_in_any_order(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile ``function``, and let its sums be reordered so that they run in vector registers."""
-    return compiled(function, fastmath={"reassoc", "contract"})

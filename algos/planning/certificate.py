@@ -74,9 +74,11 @@ class Iterate:
         if problem.entries >= WIDE_ROW * problem.R.size:
             self.ceilings, self._previous = problem.R.copy(), np.zeros(n_states)
         low, high = best_rewards(problem.R, self.policy, self.backed_up)
-        self._certify(low, high, max(-low, high))
-        self.values = np.zeros(n_states) if values is None else values
-        if values is not None:
+        if values is None:
+            self.values = np.zeros(n_states)
+            self._certify(low, high, max(-low, high))
+        else:
+            self.values, self.noise = values, self._precision * max(-low, high)
             self.back_up()
 
     def back_up(self) -> None:

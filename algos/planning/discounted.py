@@ -40,8 +40,10 @@ def solve_discounted(problem: Problem, tol: float, max_iter: int) -> Answer:
         iterate_policies(iterate, tol, min(max_iter, iterate.iterations + BANDED_ROUNDS))
     unfinished = iterate is None or not (iterate.finished(tol) or iterate.iterations >= max_iter)
     if unfinished and problem.is_sparse and (n_actions > 1 or certain):
-        from_goals = iterate_from_goals(problem, tol, max_iter)
+        spent = 0 if iterate is None else iterate.iterations
+        from_goals = iterate_from_goals(problem, tol, max_iter - spent)
         if from_goals is not None:
+            from_goals.iterations += spent
             iterate, method = from_goals, "sweeps from the goals"
             if iterate.finished(tol):
                 return certified(iterate, tol, max_iter, method)

@@ -4,11 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from numeric.mdp.checks import Bools
+
 from .backups import apply_policy, gauss_seidel
 from .certificate import Iterate
-from .linear import LinearSolver, largest
+from .focus import LEAST_ENTRIES, focus_on
+from .linear import LinearSolver, Method, largest
 
 SWEEP_AFTER = 3  # rounds; most searches are over by then
+FOCUSED_ROUNDS = 30
 PATIENCE = 4  # rounds without a switch or a smaller residual before rounding gets the blame
 
 
@@ -26,10 +30,15 @@ def iterate_policies(
     problem = iterate.problem
     P, R, gamma = problem.P, problem.R, problem.gamma
     solver = LinearSolver(P, gamma, problem.width)
+    may_focus = not exact and problem.is_sparse and problem.entries >= LEAST_ENTRIES
     rounds = stalls = 0
+    earlier = None
     while iterate.iterations < max_iter and stalls < PATIENCE:
         if iterate.finished(tol) and (rounds or not exact):
             return
+        focused = False
+        if earlier is not None and iterate.switches and solver.method == Method.BANDED:
+            focused = _search_near(iterate, iterate.policy != earlier, tol)
         rows = iterate.rows()
         residual = iterate.backed_up  # its buffer is free until the next backup
         apply_policy(P, rows, gamma, iterate.values, residual)
@@ -40,11 +49,22 @@ def iterate_policies(
             goal = max(goal, largest(residual) * 0.01 * 0.8**rounds)
         iterate.values += solver.solve(rows, residual, goal)
         rounds += 1
-        if not exact and rounds > SWEEP_AFTER and iterate.switches and iterate.ceilings is None:
+        searching = not exact and not focused and rounds > SWEEP_AFTER and iterate.switches
+        if searching and iterate.ceilings is None:
             gauss_seidel(P, R, gamma, iterate.values, 2)
-        before = iterate.residual
+        before, earlier = iterate.residual, iterate.policy.astype(np.int32) if may_focus else None
         iterate.back_up()
         if stop is not None and stop(iterate):
             return
         lost = iterate.residual >= before and iterate.residual <= 100 * iterate.noise
         stalls += lost or (iterate.switches == 0 and iterate.residual >= before)
+
+
+def _search_near(iterate: Iterate, switched: Bools, tol: float) -> bool:
+    """Improve the policy around the states that have switched, if those lie close together."""
+    focus = focus_on(iterate.problem, switched, iterate.values, iterate.policy)
+    if focus is not None:
+        part = Iterate(focus.problem, iterate.values[focus.states])
+        iterate_policies(part, tol, FOCUSED_ROUNDS)
+        iterate.policy[focus.states] = part.policy
+    return focus is not None

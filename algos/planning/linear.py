@@ -11,6 +11,7 @@ from numeric.mdp.checks import EPSILON, Floats
 from numeric.mdp.matrix import row_width
 
 from .backups import apply_policy
+from .banded import solve_banded
 from .elimination import downstream_first, factorise
 from .problem import Rows, rows_of
 from .results import Actions
@@ -25,11 +26,12 @@ Operator = Callable[[Floats], Floats]
 class Method(IntEnum):
     """The methods, in the order tried. One that fails is not tried for later policies."""
 
-    BANDED = 0  # exact elimination in the given order of states
-    SPARSE = 1  # exact elimination, downstream states first
-    KRYLOV = 2  # BiCGSTAB alone, for chains that mix quickly apart from a few slow modes
-    INCOMPLETE = 3  # BiCGSTAB on an incomplete elimination
-    DENSE = 4
+    BANDED = 0
+    IN_ORDER = 1  # exact elimination in the given order of states
+    SPARSE = 2  # exact elimination, downstream states first
+    KRYLOV = 3  # BiCGSTAB alone, for chains that mix quickly apart from a few slow modes
+    INCOMPLETE = 4  # BiCGSTAB on an incomplete elimination
+    DENSE = 5
 
 
 class LinearSolver:
@@ -58,15 +60,21 @@ class LinearSolver:
             solution = self._attempt(apply, rows, right, goal)
             if solution is not None:
                 return solution
-            if self.method < Method.INCOMPLETE:
-                self.method = Method(self.method + 1) if self.sparse else Method.DENSE
-            if self.method == Method.KRYLOV and not expands(self.P, rows):
-                self.method = Method.INCOMPLETE
+            self.method = self._next_method(rows)
 
     def _first_method(self, rows: Actions) -> Method:
+        if self.sparse:
+            return Method.BANDED
+        return Method.DENSE if len(rows) <= DIRECT_STATES else Method.KRYLOV
+
+    def _next_method(self, rows: Actions) -> Method:
         if not self.sparse:
-            return Method.DENSE if len(rows) <= DIRECT_STATES else Method.KRYLOV
-        return Method.KRYLOV if expands(self.P, rows) else Method.BANDED
+            return Method.DENSE
+        if self.method == Method.IN_ORDER:
+            return Method.SPARSE
+        if self.method in (Method.BANDED, Method.SPARSE) and expands(self.P, rows):
+            return Method.KRYLOV
+        return Method.IN_ORDER if self.method == Method.BANDED else Method.INCOMPLETE
 
     def _attempt(self, apply: Operator, rows: Actions, right: Floats, goal: float) -> Floats | None:
         P, gamma = self.P, self.gamma
@@ -77,6 +85,8 @@ class LinearSolver:
                 apply, lambda vector: vector, right, goal, patience=40 if self.sparse else 12
             )
         if self.method == Method.BANDED:
+            return solve_banded(P, rows, gamma, right)
+        if self.method == Method.IN_ORDER:
             order = np.arange(len(rows), dtype=np.int32)
         else:
             order = downstream_first(P, rows)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from algos.formulas import residual_bound, span_bound
-from numeric.compiled import compiled, compiled_in_any_order
+from numeric.compiled import compiled
 from numeric.mdp.checks import Floats
 
 from .backups import expect_rows
@@ -48,26 +48,27 @@ def _pack(P: Rows, policy: Actions, packed: Any, weights: Any, successors: Any) 
                 successors[state, slot] = columns[unsigned(first + slot)] if used else state
 
 
-@compiled_in_any_order
+@compiled
 def _sweep_deflated(
-    weights: Any, successors: Any, gamma: float, right: Any, x: Any, mean: float
+    weights: Any, successors: Any, slots: Any, gamma: float, right: Any, x: Any, mean: float
 ) -> tuple[float, float]:
     """Sweep x ← right + γ(P_π·x − mean x) in place; return the largest change and the new mean.
 
     Taking out the mean removes the one slow mode, and shifts the solution by a constant only.
+    ``slots`` is a tuple as long as a row: the compiler then knows that length, and unrolls.
     """
-    width, stride = weights.shape[1], len(x) // MEAN_UPDATES + 1
+    stride = len(x) // MEAN_UPDATES + 1
     discount, largest = np.float32(gamma), np.float32(0)
     for first in range(0, len(x), stride):
         start, moved = np.float32(-mean), np.float32(0)
         for state in range(unsigned(first), unsigned(min(first + stride, len(x)))):
             total = start
-            for slot in range(width):
+            for slot in range(len(slots)):
                 total += weights[state, slot] * x[successors[state, slot]]
             value = right[state] + discount * total
             change, x[state] = value - x[state], value
             moved += change
-            largest = max(largest, abs(change))
+            largest = abs(change) if abs(change) > largest else largest
         mean += moved / len(x)
     return largest, mean
 
@@ -109,9 +110,10 @@ class PackedSweeps:
         right -= typical
         x, mean, changes = right.copy(), 0.0, [2.0]
         _pack(iterate.problem.P, iterate.policy, self.packed, self.weights, self.successors)
+        tables = self.weights, self.successors, (0,) * iterate.problem.width
         enough = max(goal / scale, SINGLE_PRECISION)
         while changes[-1] > enough and not _is_slow(changes):
-            change, mean = _sweep_deflated(self.weights, self.successors, gamma, right, x, mean)
+            change, mean = _sweep_deflated(*tables, gamma, right, x, mean)
             changes.append(change)
         if not changes[-1] < changes[0]:
             return False

@@ -8,7 +8,7 @@ from numeric.compiled import compiled
 from numeric.mdp.checks import Floats
 
 from .problem import Problem, Rows
-from .rows import backup, prefetch, read_ahead, unsigned
+from .rows import backup, prefetch, unsigned
 
 GOAL_SHARE = 0.2  # a goal stands out from the floor by this share of the best one's lead
 LIKELY = 0.75  # a transition is likely from this share of an even split of its row
@@ -60,14 +60,17 @@ def _find_goals(
         best = floor
         for action in range(n_actions):
             row, stay, leave = state * n_actions + action, 0.0, 0.0
-            read_ahead(P, row)
             first, last = offsets[unsigned(row)], offsets[unsigned(row + 1)]
             for position in range(unsigned(first), unsigned(last)):
                 probability, successor = data[position], columns[position]
-                moving = probability * (successor != state)
-                stay, leave = stay + (probability - moving), leave + moving
-                starts[unsigned(successor)] += moving * (last - first) >= LIKELY
-            value = backup(R[state, action], gamma, leave * floor) / (1 - gamma * stay)
+                if successor == state:
+                    stay = probability
+                else:
+                    leave += probability
+                    starts[unsigned(successor)] += probability * (last - first) >= LIKELY
+            value = backup(R[state, action], gamma, leave * floor)
+            if stay:
+                value /= 1 - gamma * stay
             best = value if value > best else best
         values[state] = best
         top = best if best > top else top
@@ -95,11 +98,10 @@ def _list_sources(P: Rows, starts: Any, sources: Any) -> None:
     n_actions = (len(offsets) - 1) // n_states
     for state in range(n_states):
         for row in range(state * n_actions, (state + 1) * n_actions):
-            read_ahead(P, row)
             first, last = offsets[unsigned(row)], offsets[unsigned(row + 1)]
             for position in range(unsigned(first), unsigned(last)):
                 successor = columns[position]
-                if data[position] * (successor != state) * (last - first) >= LIKELY:
+                if successor != state and data[position] * (last - first) >= LIKELY:
                     starts[unsigned(successor)] -= 1
                     sources[unsigned(starts[unsigned(successor)])] = row
 

@@ -79,8 +79,13 @@ class Evaluation(NamedTuple):
     """The values of one policy."""
 
     values: Floats
-    q: Floats
     error_bound: float
+    mdp: MDP
+
+    @property
+    def q(self) -> Floats:
+        """The action values, shape (S, A)."""
+        return action_values(self.mdp, self.values)
 
 
 class Step(NamedTuple):

@@ -61,18 +61,23 @@ def entry(P: Rows, row: int, position: Any) -> tuple[Any, float]:
     raise NotImplementedError("for kernels only")
 
 
+@register_jitable
+def request(P: Rows, row: int, shift: int) -> None:
+    """Ask memory for as many entries as a sparse row has, from ``shift`` entries past its start."""
+    position, last = P[2][unsigned(row)] + shift, P[2][unsigned(row + 1)] + shift
+    while True:
+        prefetch(P[0], position)
+        prefetch(P[1], position)
+        position += 8
+        if position >= last:
+            break
+
+
 @overload(read_ahead, strict=False)
 def _read_ahead(P: Any, row: Any) -> Any:
-    def sparse(P: Any, row: Any) -> None:
-        position, last = P[2][unsigned(row)] + AHEAD, P[2][unsigned(row + 1)] + AHEAD
-        while True:
-            prefetch(P[0], position)
-            prefetch(P[1], position)
-            position += 8
-            if position >= last:
-                break
-
-    return (lambda P, row: None) if isinstance(P, types.Array) else sparse
+    if isinstance(P, types.Array):
+        return lambda P, row: None
+    return lambda P, row: request(P, row, AHEAD)
 
 
 @overload(extent, strict=False)
@@ -124,9 +129,7 @@ def _many_dense(P: Any, rows: Any, start: Any, stop: Any, values: Any, out: Any)
 
 def _many_sparse(P: Any, rows: Any, start: Any, stop: Any, values: Any, out: Any) -> None:
     for index in range(unsigned(start), unsigned(stop)):
-        soon = P[2][unsigned(rows[min(index + unsigned(16), unsigned(stop - 1))])]
-        prefetch(P[0], soon)
-        prefetch(P[1], soon)
+        request(P, rows[min(index + unsigned(16), unsigned(stop - 1))], 0)
         out[index] = expected(P, rows[index], values)
 
 

@@ -12,7 +12,7 @@ from . import arguments
 from .arguments import MAX_ITER, TOL
 from .discounted import solve_discounted
 from .problem import Problem, frozen, problem_of, problem_under
-from .results import Actions, Answer, Evaluation, Solution, action_values, conclude
+from .results import Actions, Answer, Evaluation, Solution, conclude
 from .small import MAX_STATES
 from .undiscounted import solve_undiscounted
 
@@ -40,7 +40,7 @@ def solve_bellman(mdp: MDP, policy: Any) -> Evaluation:
     arguments.model(mdp)
     problem = _restricted(mdp, policy) or problem_under(mdp, mdp.policy_table(policy))
     answer = _answer(problem, 0.0, MAX_ITER)
-    return Evaluation(answer.values, action_values(mdp, answer.values), answer.error_bound)
+    return Evaluation(answer.values, answer.error_bound, mdp)
 
 
 def _restricted(mdp: MDP, policy: Any) -> Problem | None:

@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from flint import fmpq, fmpq_mat
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import algos
 from algos.planning import InfiniteRewardError, discounted, linear
 from numeric import MDP
 
+many = settings(max_examples=80)
 SEEDS = st.integers(0, 2**32)
 DISCOUNTS = st.sampled_from([0.0, 0.3, 0.9, 0.99, 0.9999, 1 - 1e-9])
 TOLERANCES = st.sampled_from([1e-1, 1e-6, 1e-13])
@@ -128,6 +129,7 @@ DIRECT = [
     algos.solve,
     algos.policy_iteration,
     large_route(),
+    large_route(linear.Method.IN_ORDER),
     large_route(linear.Method.SPARSE),
     large_route(linear.Method.KRYLOV),
     large_route(linear.Method.INCOMPLETE),
@@ -135,6 +137,7 @@ DIRECT = [
 SWEEPING = [algos.value_iteration, algos.q_value_iteration]
 
 
+@many
 @given(SEEDS, DISCOUNTS, TOLERANCES)
 def test_discounted_routes_meet_their_bounds(seed, gamma, tol):
     mdp = random_model(seed, gamma)
@@ -148,6 +151,7 @@ def test_discounted_routes_meet_their_bounds(seed, gamma, tol):
         assert_certified(mdp, route(mdp, tol, max_iter=500), optimum, tol)
 
 
+@many
 @given(SEEDS, DISCOUNTS, st.integers(1, 3))
 def test_the_bound_holds_when_iterations_run_out(seed, gamma, max_iter):
     mdp = random_model(seed, gamma)
@@ -158,6 +162,7 @@ def test_the_bound_holds_when_iterations_run_out(seed, gamma, max_iter):
         assert_certified(mdp, solution, optimum, 1e-9)
 
 
+@many
 @given(SEEDS)
 def test_total_reward_is_exact_or_refused(seed):
     for mdp in (random_model([seed, turn], 1.0) for turn in range(3)):
@@ -173,6 +178,7 @@ def test_total_reward_is_exact_or_refused(seed):
             assert_certified(mdp, solution, optimum, tol)
 
 
+@many
 @given(SEEDS, st.sampled_from([0.0, 0.9, 0.9999, 1.0]), st.booleans())
 def test_a_policy_is_evaluated_within_its_bound(seed, gamma, stochastic):
     mdp, rng = random_model(seed, gamma), np.random.default_rng(seed)
@@ -195,6 +201,7 @@ def test_a_policy_is_evaluated_within_its_bound(seed, gamma, stochastic):
         assert distance(found.values, exact) <= rational(found.error_bound)
 
 
+@many
 @given(SEEDS, st.sampled_from([0.5, 0.99]), st.sampled_from([0.25, 1.0]))
 def test_exploring_policy_iteration_finds_the_best_soft_policy(seed, gamma, epsilon):
     mdp = random_model(seed, gamma)
