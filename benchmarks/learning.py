@@ -1,8 +1,9 @@
 """The learners' speed and memory, and the experiments' false alarms.
 
-    python benchmarks/learning.py [WORKLOAD ...] [--peers FOLDER] [--seeds N]
+    python benchmarks/learning.py [WORKLOAD ...] [--quick] [--peers FOLDER] [--seeds N]
 
 Times are process CPU times, the least of several rounds in which the two sides take turns.
+--quick takes a fraction of the steps, tasks and seeds, and leaves out `start`.
 
 jax
     ``q_learning`` on Garnets beside one jitted ``lax.scan`` around ``rlax.q_learning``, with
@@ -22,8 +23,8 @@ memory
 start
     Whole commands: ``rlproof train`` with an empty and with a filled cache of compiled code.
 false-alarms
-    Each experiment on --seeds seeds, with a 95% upper bound on its rate of failing. Run only when
-    named.
+    Each experiment on --seeds seeds (300), with a 95% upper bound on its rate of failing. Run only
+    when named: it takes about half an hour.
 
 The peer is no dependency: install jax and rlax to run it.
 """
@@ -106,7 +107,8 @@ def beside_jax(options):
     if not (find_spec("jax") and find_spec("rlax")):
         print("jax or rlax is not installed, so that workload is left out", file=sys.stderr)
         return
-    for states, actions in (500, 4), (20, 2), (500, 16), (5000, 4), (50_000, 4):
+    sizes = (500, 4), (20, 2), (500, 16), (5000, 4), (50_000, 4)
+    for states, actions in sizes[: 1 if options.quick else None]:
         mdp = garnet(states, actions, 5, 0.99)
         peer = given_timer(options.peers, mdp) if options.peers else jax_timer(mdp)
         ours, theirs = least(timer(algos.q_learning, mdp), peer, rounds=3)
@@ -125,7 +127,7 @@ def methods(_):
         yield f"`{name}`", each(ours), f"`q_learning`: {each(base)}", ratio, "≤ 2×"
 
 
-def traces(_):
+def traces(options):
     def cost(learner, steps, states):
         here = np.arange(states)
         P = sp.csr_array((np.ones(states), (here, (here + 1) % 100)), shape=(states, states))
@@ -133,7 +135,8 @@ def traces(_):
         long, empty = least(*(timer(learner, mdp, steps=n) for n in (steps, 1)), rounds=2)
         return long - empty
 
-    for learner, steps in (algos.td_lambda, STEPS), (algos.semi_gradient_td_lambda, 100_000):
+    runs = (algos.td_lambda, STEPS), (algos.semi_gradient_td_lambda, 100_000)
+    for learner, steps in runs[: 1 if options.quick else None]:
         large, small = cost(learner, steps, 10**6), cost(learner, steps, 1000)
         work, beside = f"`{learner.__name__}`, 10⁶ states", f"10³ states: {each(small, steps)}"
         yield work, each(large, steps), beside, f"{large / small:.2f}× the time", "about 1×"
@@ -155,8 +158,8 @@ class Timed(gymnasium.Wrapper):
         return answer
 
 
-def in_gymnasium(_):
-    steps = 50_000
+def in_gymnasium(options):
+    steps = 5000 if options.quick else 50_000
     toys = "FrozenLake-v1", "CliffWalking-v1", "Taxi-v4", "Blackjack-v1"
     for name, env_id in (
         *(("q_learning", env_id) for env_id in toys),
@@ -175,7 +178,7 @@ def in_gymnasium(_):
         yield f"`{name}` on {env_id}", each(total, steps), beside, share, "≥ 70%"
 
 
-def memory(_):
+def memory(options):
     def peak(learner, steps):
         tracemalloc.start()
         learner(mdp, steps=steps, horizon=steps // 10)
@@ -183,10 +186,13 @@ def memory(_):
         tracemalloc.stop()
         return most / 1024
 
-    mdp = garnet(500, 4, 5, 0.99)
+    mdp, more = garnet(50, 4, 5, 0.99), 5 if options.quick else 30
     for learner, steps in (algos.q_learning, 10**6), (algos.semi_gradient_sarsa, 2000):
-        _, short, long = (peak(learner, count) for count in (steps, steps, 30 * steps))
-        work, beside = f"`{learner.__name__}`, {30 * steps:,} steps", f"{steps:,}: {short:,.0f} KiB"
+        _, short, long = (peak(learner, count) for count in (steps, steps, more * steps))
+        work, beside = (
+            f"`{learner.__name__}`, {more * steps:,} steps",
+            f"{steps:,}: {short:,.0f} KiB",
+        )
         yield work, f"{long:,.0f} KiB", beside, f"{long / short:.2f}× the memory", "about 1×"
 
 
@@ -209,7 +215,7 @@ def false_alarms(options):
     from rlproof.experiments import EXPERIMENTS
 
     for experiment in EXPERIMENTS:
-        started, seeds = process_time(), options.seeds
+        started, seeds = process_time(), options.seeds or (5 if options.quick else 300)
         failed = sum(not experiment.run(1000 + seed).succeeded for seed in range(seeds))
         time = f"{(process_time() - started) / seeds:.2f} s a run"
         bound = f"rate ≤ {beta.ppf(0.95, failed + 1, seeds - failed):.2%}"
@@ -231,14 +237,15 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS)[:-1], metavar="WORKLOAD")
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD")
+    parser.add_argument("--quick", action="store_true")
     parser.add_argument("--peers", metavar="FOLDER")
-    parser.add_argument("--seeds", type=int, default=300, metavar="N")
+    parser.add_argument("--seeds", type=int, metavar="N")
     options = parser.parse_args()
     for name in set(options.workloads) - WORKLOADS.keys():
         parser.error(f"unknown workload {name}; choose from {', '.join(WORKLOADS)}")
     print("| Work | Ours | Beside | Ratio | Target |\n|---|---|---|---|---|")
-    for name in options.workloads:
+    for name in options.workloads or list(WORKLOADS)[: -2 if options.quick else -1]:
         for row in WORKLOADS[name](options):
             print(f"| {' | '.join(row)} |", flush=True)
 

@@ -1,6 +1,9 @@
 """Policy optimisation beside sb3-contrib, Stable-Baselines3 and rlax.
 
-    python benchmarks/policy.py [WORKLOAD ...] [--seeds N] [--first-seed N] [--full | --ours-only]
+    python benchmarks/policy.py [WORKLOAD ...] [--quick] [--seeds N] [--first-seed N]
+        [--full | --ours-only] [--cpu-time]
+
+--quick runs one seed, and stops each peer as soon as the target ratio is met.
 
 trpo-cartpole, trpo-pendulum, ppo-cartpole
     The time until the last 20 training episodes average the target, with each side's default
@@ -101,7 +104,8 @@ def race(task: Task, rival: str | None, goal: int, options: argparse.Namespace) 
         yield str(task), summary(mine), "", "", ""
         return
     own = median(run.seconds for run in mine)
-    theirs = [peer(task, seed, clock, np.inf if options.full else 2 * goal * own) for seed in seeds]
+    patience = np.inf if options.full else (1 if options.quick else 2) * goal * own
+    theirs = [peer(task, seed, clock, patience) for seed in seeds]
     other = median(run.seconds for run in theirs)
     bound = "≥ " if any(not run.reached and run.seconds <= other for run in theirs) else ""
     if 2 * sum(run.reached for run in mine) <= len(mine):
@@ -202,7 +206,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD")
-    parser.add_argument("--seeds", type=int, default=5, help="how many seeds (5)")
+    parser.add_argument("--quick", action="store_true", help="a short run")
+    parser.add_argument("--seeds", type=int, help="how many seeds (5)")
     parser.add_argument("--first-seed", type=int, default=1000, help="the first of them (1000)")
     parser.add_argument("--full", action="store_true", help="never stop a peer early")
     parser.add_argument("--ours-only", action="store_true", help="skip the peers' training runs")
@@ -210,6 +215,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.workloads) - set(WORKLOADS):
         parser.error(f"unknown workload {min(unknown)}; choose from {', '.join(WORKLOADS)}")
+    if options.seeds is None:
+        options.seeds = 1 if options.quick else 5
     if options.seeds < 1:
         parser.error("--seeds must be at least 1")
     print("| Work | rlproof | Beside | Ratio | Target |\n|---|---|---|---|---|")

@@ -153,10 +153,21 @@ class Explainer:
         yield from indented(self.display.prose(algorithm.summary))
         rules = (line for rule in algorithm.rules for line in self._rule(rule))
         yield from self._section("Update rules", rules)
-        claims = (line for id in algorithm.rests_on for line in self._mention(id))
+        claims = (line for id in algorithm.rests_on for line in self._premise(id))
         yield from self._section("Rests on", claims)
         if algorithm.rests_on:
             yield from ("", f"To check these: rlproof check {' '.join(algorithm.rests_on)}")
+
+    def _premise(self, id: str) -> Iterator[str]:
+        """A claim that an algorithm rests on, with the hypotheses that limit it."""
+        yield from self._mention(id)
+        item = catalogue.ITEMS[id]
+        if isinstance(item, Entry):
+            given = "; ".join(hypotheses_text(item.claim.hypotheses, [item.claim.statement]))
+        else:
+            given = item.hypotheses
+        narrower = replace(self.display, width=self.display.width - 4)
+        yield from indented(narrower.prose(f"Hypotheses: {given or 'none'}"))
 
     def _rule(self, rule: Rule) -> Iterator[str]:
         yield f"{rule.name} = {self.display.formula(rule.definition.body)}"

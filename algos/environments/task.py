@@ -1,5 +1,6 @@
 """The one adapter from whatever a user calls an environment to what learners step."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,7 +88,8 @@ def make(name: str, horizon: int | None = None, **options: Any) -> gymnasium.Env
     if name in BUILT_IN:
         return gymnasium.make(BUILT_IN[name], **options)
     try:
-        return gymnasium.make(name, max_episode_steps=horizon, **options)
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return gymnasium.make(name, max_episode_steps=horizon, **options)
     except (gymnasium.error.Error, ImportError) as error:
         raise BadEnvironmentError(
             f"cannot make the environment {name!r}: {error} "

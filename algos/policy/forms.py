@@ -63,7 +63,8 @@ def make_approximator(
 ) -> Approximator:
     """``form`` is None, a name in FORMS, an approximator, a PyTorch module or a table."""
     if form is None:
-        small = record.index is not None and record.index.size <= LARGEST_DEFAULT_TABLE
+        most = max(LARGEST_DEFAULT_TABLE, record.size)  # or a network would be larger still
+        small = record.index is not None and record.index.size <= most
         form = "tabular" if small and not extra_inputs else "network"
     width = record.size + extra_inputs
     if isinstance(form, str) and form in FORMS:

@@ -9,6 +9,7 @@ import typer
 
 from rlproof.cli import terminal
 from rlproof.cli.options import Json
+from rlproof.outputs import check_destinations
 from rlproof.train.catalogue import METHODS
 
 
@@ -74,7 +75,7 @@ def train(
     from rlproof.train.training import run
 
     request = read_request(algorithm, env, gamma, steps, seed, settings or ())
-    files.check_destinations(plot, save)
+    check_destinations(plot, save, env)
     trained = run(request)
     try:  # whichever of these fails, the others keep the run
         terminal.show([summary.as_json(trained)] if as_json else summary.lines(trained))

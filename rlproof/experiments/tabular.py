@@ -119,10 +119,10 @@ def model_free_beats_wrong_model(seed: int) -> Outcome:
     settings["step_size"] = PerVisit(0.7)
     learned = track("Q-learning", lambda q: loss(real, q), algos.q_learning, real, **settings)
     return Outcome(
-        believed <= 1e-9 and learned.y[-1] <= planned / 10,
+        believed <= 1e-9 and learned.y[-1] <= planned / 100,
         f"the plan loses {abs(believed):.2g} of the optimal value on the dry cliff that it was "
         f"modelled on (must be 0), and {planned:.3g} on the slippery one, where Q-learning's "
-        f"policy loses {abs(learned.y[-1]):.2g} (at most a tenth as much)",
+        f"policy loses {abs(learned.y[-1]):.2g} (at most 1% as much)",
         (learned, Curve("the plan", learned.x, (planned,) * len(learned.x))),
         y_label="value lost",
     )

@@ -1,33 +1,16 @@
 """The files that `rlproof train` writes: a learning curve, and what was learned."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from numeric.files import replacing
-from rlproof.errors import InputError
+from rlproof.outputs import save_arrays, save_figure
 from rlproof.train.catalogue import Kind
 from rlproof.train.training import RECENT, Trained
 
-PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 MOST_POINTS = 2000
 _ARRAYS = ("q", "policy", "values", "visits", "parameters", "returns")
-
-
-def check_destinations(plot: Path | None, save: Path | None) -> None:
-    """Refuse before the run what could not be written after it."""
-    if plot is not None and plot.suffix.lower() not in PLOT_FORMATS:
-        raise InputError(f"cannot plot to {plot}: its name must end in {', '.join(PLOT_FORMATS)}")
-    if plot is not None and save is not None and plot.resolve() == save.resolve():
-        raise InputError(f"--plot and --save both name {plot}")
-    for path in filter(None, (plot, save)):
-        folder = path.resolve().parent
-        if path.is_dir():
-            raise InputError(f"cannot write {path}: it is a folder")
-        if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise InputError(f"cannot write {path}: its folder is missing or read-only")
 
 
 def write(trained: Trained, plot: Path | None, save: Path | None) -> None:
@@ -45,8 +28,7 @@ def _save(trained: Trained, path: Path) -> None:
         result.policy.save(path)
         return
     arrays: dict[str, Any] = {name: getattr(result, name, None) for name in _ARRAYS}
-    with replacing(path) as file:
-        np.savez_compressed(file, **{name: a for name, a in arrays.items() if a is not None})
+    save_arrays({name: array for name, array in arrays.items() if array is not None}, path)
 
 
 def _plot(trained: Trained, path: Path) -> None:
@@ -70,5 +52,4 @@ def _plot(trained: Trained, path: Path) -> None:
         axes.plot(ends, returns[ends - 1], ".", markersize=3, alpha=0.3, label="one episode")
         axes.plot(ends, means, label=f"mean of the last {window:,}")
         axes.legend()
-    with replacing(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
+    save_figure(figure, path)

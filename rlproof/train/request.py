@@ -1,22 +1,23 @@
 """From the words of the command to a checked call."""
 
 import inspect
-from ast import literal_eval
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, get_args
 
 import gymnasium
 
 import algos
-from algos.environments import Environment, as_task
+from algos.environments import BUILT_IN, Environment, as_task
+from algos.models.files import DEFAULT_GAMMA, SUFFIXES
+from rlproof.assignments import assignment
 from rlproof.errors import InputError, nearest
 from rlproof.train.catalogue import METHODS, Kind
 from rlproof.train.modelling import model_and_plan
 
-DEFAULT_GAMMA = 0.99
 _NOT_SETTINGS = {"env", "model", "gamma", "steps", "seed", "callback"}
-_WORDS = {"true": True, "false": False, "none": None}
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,9 @@ def read_request(
 
 
 def _environment(name: str, gamma: float | None) -> Environment:
+    """A built-in's name wins over a file's, and a file's over a Gymnasium id."""
+    if name not in BUILT_IN and (os.path.isfile(name) or Path(name).suffix.lower() in SUFFIXES):
+        return algos.models.load(name, gamma)
     return name
 
 
@@ -78,17 +82,11 @@ def _keywords(learner: Callable[..., Any]) -> set[str]:
 
 
 def _setting(text: str, algorithm: str, keywords: set[str]) -> tuple[str, Any]:
-    name, equals, written = (part.strip() for part in text.partition("="))
-    name = name.replace("-", "_")
-    if not equals:
-        raise InputError(f"--set takes NAME=VALUE, such as step_size=0.1; got {text!r}")
+    name, value = assignment(text, "step_size=0.1")
     if name in ("gamma", "steps", "seed"):
-        raise InputError(f"give {name} as --{name} {written}")
+        raise InputError(f"give {name} as --{name} {value}")
     if name not in keywords:
         raise InputError(
             f"{algorithm} has no setting {name!r}; it has {', '.join(sorted(keywords))}"
         )
-    try:
-        return name, literal_eval(written)
-    except (ValueError, SyntaxError, TypeError, RecursionError):
-        return name, _WORDS.get(written.lower(), written)
+    return name, value

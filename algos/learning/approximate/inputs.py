@@ -51,7 +51,8 @@ def _default(source: Source, outputs: int, rng: np.random.Generator) -> Approxim
     features = getattr(core, "pair_features", None)
     if core and features and (features.actions, core.observation_space) == (outputs, space):
         return PairLinear(features)
-    if is_finite(space) and StateIndex(space).size <= LARGEST_DEFAULT_TABLE:
+    is_small = is_finite(space) and StateIndex(space).size <= LARGEST_DEFAULT_TABLE
+    if is_small or isinstance(space, spaces.Discrete):  # one-hot, a network would be larger still
         name = "table"
     elif isinstance(space, spaces.Box) and np.all(space.low < space.high):
         if (width := space.low.size) <= 3:
