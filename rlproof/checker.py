@@ -14,7 +14,7 @@ from derive.claim import Claim
 from derive.library import LEMMAS
 from derive.printing import latex, text, visible
 from derive.prover import Proof, Prover
-from numeric.search import BUDGET, Counterexample, Evidence, examine
+from numeric.search import BUDGET, Counterexample, Evidence, examine, screen
 from rlproof.errors import InternalError
 from rlproof.results import Step, Verdict
 from rlproof.tables import difference, plain
@@ -73,8 +73,15 @@ class Checker:
 
     def screen(self, claim: Claim) -> bool | None:
         """Whether a claim passes a quick test; None if it could not be tested."""
-        evidence = self.examine(claim, budget=0, cases=64)
-        return False if evidence.counterexample else None if evidence.reason else True
+
+        def search() -> bool | None:
+            try:
+                return screen(claim, seed=self.seed)
+            except Exception as error:
+                _survive(error, "the evaluator", claim)
+                return None
+
+        return self._once(search, "screen", claim)
 
     def refute(self, claim: Claim) -> Step:
         """The verdict on a claim that is expected to fail, for which no proof is sought."""
