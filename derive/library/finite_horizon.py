@@ -5,7 +5,7 @@ Values and advantages take the step h as an argument, which stands for putting i
 
 from __future__ import annotations
 
-from ..claim import Claim
+from ..claim import Claim, Use
 from ..definitions import A_H, J_H, KL, Q_H, V_H, BigO, LittleO, d_H, dot, psi, quadratic, r_mean
 from ..notation import (
     And,
@@ -42,7 +42,8 @@ from ..symbols import (
 )
 from ..terms import Term
 from .entry import Origin, Topic
-from .letters import Delta, h, moved, plain_rewards
+from .letters import Delta, at_theta, h, moved, phi, pi_phi, plain_rewards
+from .limits import F, error
 from .sources import section
 
 topic = Topic("Finite horizons")
@@ -120,17 +121,26 @@ gradient = Lambda(i, Grad(J_H[pi_theta], theta(i)))
 _slope = Sum(Grad(pi_theta(a | s), theta(i)) * A_H[pi_theta](h, s, a), a)
 
 topic.lemma("horizon-gradient", Claim(Eq(gradient(i), H * over_visitation(_slope, pi_theta))))
+
+
+def _surrogate(new: Term) -> Term:
+    return H * over_visitation(mean_advantage(pi_theta, new, s), pi_theta)
+
+
+_past_linear = _surrogate(moved(Delta)) - dot(gradient, Delta)
 topic.theorem(
     "npg-linear-objective",
     "The surrogate to first order",
     section("1"),
     Claim(
-        BigO(
-            H * over_visitation(mean_advantage(pi_theta, moved(Delta), s), pi_theta)
-            - dot(gradient, Delta),
-            dot(Delta, Delta),
-            Delta,
-        )
+        BigO(_past_linear, dot(Delta, Delta), Delta),
+        by=[
+            Eq(mean_advantage(pi_theta, pi_theta, s), 0),
+            Use(
+                "first-order-error",
+                {F: Lambda(phi, _surrogate(pi_phi)), error: Lambda(Delta, _past_linear)},
+            ),
+        ],
     ),
     Origin.ANSWER,
 )
@@ -180,16 +190,26 @@ F_H = define(
     Mean(psi(s, a, i) * psi(s, a, j), (s, d_H[pi_theta](s)), (a, pi_theta(a | s))),
 )
 
+_divergence = KL_paths[pi_theta, pi_phi]
+_past_quadratic = KL_paths[pi_theta, moved(Delta)] - H / 2 * quadratic(
+    Lambda((i, j), F_H(i, j)), Delta
+)
+
 topic.theorem(
     "npg-quadratic-constraint",
     "The trajectory KL to second order",
     section("1"),
     Claim(
-        LittleO(
-            KL_paths[pi_theta, moved(Delta)] - H / 2 * quadratic(Lambda((i, j), F_H(i, j)), Delta),
-            dot(Delta, Delta),
-            Delta,
-        )
+        LittleO(_past_quadratic, dot(Delta, Delta), Delta),
+        by=[
+            Eq(at_theta(_divergence), 0),
+            Eq(at_theta(Grad(_divergence, phi(i))), 0),
+            Eq(at_theta(Grad(_divergence, phi(i), phi(j))), H * F_H(i, j)),
+            Use(
+                "second-order-error",
+                {F: Lambda(phi, _divergence), error: Lambda(Delta, _past_quadratic)},
+            ),
+        ],
     ),
     Origin.ANSWER,
 )

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from ..claim import Claim
-from ..definitions import Q, V
-from ..notation import And, Eq, Exists, Family, ForAll, Implies, Indicator, Lambda, Max, Size, Sum
+from ..claim import Claim, Have, Obtain, Use, Witness
+from ..definitions import Q, T_pi, V
+from ..notation import (
+    And,
+    Eq,
+    Exists,
+    ForAll,
+    Implies,
+    Indicator,
+    Is,
+    Lambda,
+    Max,
+    Size,
+    Sum,
+)
 from ..rules.planning import epsilon_greedy
-from ..sorts import TIME
-from ..symbols import Actions, States, a, a1, k, pi, pi_new, s
+from ..symbols import Actions, a, a1, k, pi, pi_new, s, s1
 from ..terms import Term
 from .entry import Origin, Topic
 from .letters import (
@@ -19,14 +30,15 @@ from .letters import (
     plain_rewards,
     q_table,
     this_action,
+    v,
+    values_of,
 )
+from .limits import choice, choices, late, worth
 from .sources import slide
 
 topic = Topic("Policy improvement")
 
 floor = epsilon / Size(Actions)
-choice = Family("choice", TIME, States, values=Actions, latex="c")
-last = Family("N", values=TIME)
 
 
 def softened(policy: Term) -> Term:
@@ -112,6 +124,10 @@ topic.theorem(
     Origin.REPAIRED,
     note="The new policy is π'_ε = ε/|A| + (1 − ε)π', where π' is greedy.",
 )
+_now, _next = iterate(k), iterate(k + 1)
+_scores = Q[_now](s, a)
+_soft_best = floor * Sum(_scores, a) + (1 - epsilon) * Max(_scores, a)
+_worth = Lambda((choices, s), V[softened(deterministic(choices(s)))](s))
 topic.theorem(
     "policy-iteration-converges",
     "Policy iteration ends at the best policy",
@@ -119,13 +135,58 @@ topic.theorem(
     Claim(
         And(
             V[iterate(k + 1)](s) >= V[iterate(k)](s),
-            Exists(last, settled(last)),
+            Exists(late, settled(late)),
             Implies(
                 And(settled(k), ForAll((s, a), pi(a | s) >= floor)), V[iterate(k)](s) >= V[pi](s)
             ),
         ),
         given=[Eq(choice(k + 1, s), best_action(Q[iterate(k)](s, a)))],
+        by=[
+            And(Is("distribution", _now), _now(a | s) >= floor),
+            Have(
+                Eq(Sum(_next(a | s) * _scores, a), _soft_best),
+                (Eq(Q[_now](s, choice(k + 1, s)), Max(_scores, a)),),
+            ),
+            Have(
+                V[_next](s) >= V[_now](s),
+                (
+                    Use("soft-mean", {pi: _now, q_table: Lambda((s, a), _scores)}),
+                    Sum(_next(a | s) * _scores, a) >= V[_now](s),
+                    Use("policy-improvement", {pi: _now, pi_new: _next}),
+                ),
+            ),
+            Obtain(
+                Exists(
+                    late,
+                    ForAll(
+                        s,
+                        Eq(
+                            _worth(Lambda(s1, choice(late + 1, s1)), s),
+                            _worth(Lambda(s1, choice(late, s1)), s),
+                        ),
+                    ),
+                ),
+                (Use("finitely-many-gains", {worth: _worth}),),
+            ),
+            Have(Exists(late, settled(late)), (Witness({late: late}),)),
+            Have(
+                Implies(
+                    And(settled(k), ForAll((s, a), pi(a | s) >= floor)), V[_now](s) >= V[pi](s)
+                ),
+                (
+                    Eq(Q[_next](s, a), _scores),
+                    Eq(_soft_best, V[_now](s)),
+                    Have(
+                        T_pi[pi](values_of(_now), s) <= V[_now](s),
+                        (
+                            Use("soft-mean", {q_table: Lambda((s, a), _scores)}),
+                            Eq(T_pi[pi](values_of(_now), s), Sum(pi(a | s) * _scores, a)),
+                        ),
+                    ),
+                    Use("value-from-above", {v: values_of(_now)}),
+                ),
+            ),
+        ],
     ),
-    note="Values never fall, some step changes none, and from then on no ε-soft policy is better. "
-    "At ε = 0 that is every policy. π_k favours the action c_k(s), the first of any that tie.",
+    note="Values never fall, some step changes none, and from then on no ε-soft policy is better. At ε = 0 that is every policy. π_k favours the action c_k(s), the first of any that tie.",
 )

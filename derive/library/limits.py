@@ -4,9 +4,23 @@ from __future__ import annotations
 
 from ..claim import Cases, Claim, Have, Induction, Obtain, Use, Witness
 from ..definitions import BigO, ForSmall, LittleO, Tends, dot
-from ..notation import And, Eq, Exists, Family, ForAll, Grad, Implies, Ne, Smooth, Sum
+from ..kernel import axioms
+from ..notation import (
+    And,
+    Eq,
+    Exists,
+    Family,
+    ForAll,
+    Grad,
+    Implies,
+    Indicator,
+    Lambda,
+    Ne,
+    Smooth,
+    Sum,
+)
 from ..sorts import PROP, REAL, TIME
-from ..symbols import Parameters, gamma, i, j, k, n, t, theta
+from ..symbols import Actions, Parameters, States, gamma, i, j, k, n, s, s1, s2, t, theta
 from ..terms import Term
 from .entry import Topic
 from .letters import Delta, c, delta, h, step_size
@@ -58,8 +72,8 @@ topic.lemma(
 )
 
 
-def window(start: Term | int, length: Term = n) -> Term:
-    return Sum(bound(start + h), (h, 0, length - 1))
+def window(begin: Term | int, length: Term = n) -> Term:
+    return Sum(bound(begin + h), (h, 0, length - 1))
 
 
 _ratio = 1 - (1 - gamma) / n
@@ -92,6 +106,46 @@ topic.lemma(
             Have(window(t) <= _ratio**t * window(0), (Induction(t),)),
             bound(t) <= _ratio**t * window(0) / (1 - gamma),
             Use("geometric-limit", {scale: scale * window(0) / (1 - gamma), gamma: _ratio}),
+        ],
+    ),
+)
+choice = Family("choice", TIME, States, values=Actions, latex="c")
+choices = Family("pick", States, values=Actions)
+worth, _gap = Family("W", choices.sort, States), Family("n", values=TIME)
+
+
+def _worth(time: Term) -> Term:
+    return worth(Lambda(s1, choice(time, s1)), s)
+
+
+topic.lemma(
+    "finitely-many-gains",
+    Claim(
+        Exists(late, ForAll(s, Eq(_worth(late + 1), _worth(late)))),
+        given=[_worth(k + 1) >= _worth(k)],
+        by=[
+            Obtain(
+                Exists((late, _gap), Eq(Sum(_worth(late + _gap + 1), s), Sum(_worth(late), s))),
+                (
+                    Use(
+                        "pigeonhole",
+                        {
+                            axioms.pick: choice,
+                            axioms.score: Lambda(choices, Sum(worth(choices, s), s)),
+                        },
+                    ),
+                ),
+            ),
+            Have(
+                Sum(_worth(late + 1), s) <= Sum(_worth(late), s),
+                (
+                    Have(_worth(late + t + 1) >= _worth(late + 1), (Induction(t),)),
+                    _worth(late + _gap + 1) >= _worth(late + 1),
+                ),
+            ),
+            Witness({late: late}),
+            Sum(Indicator(Ne(s2, s)) * (_worth(late + 1) - _worth(late)).where({s: s2}), s2) >= 0,
+            Use("antisymmetry", {axioms.x: _worth(late + 1), axioms.y: _worth(late)}),
         ],
     ),
 )
@@ -175,7 +229,8 @@ def around_zero(limit: Term, statement: Term) -> Term:
 
 _stride, _square = step_size * direction, dot(direction, direction)
 _quotient = (F(theta + _stride) - F(theta)) / step_size
-_rises = F(theta + _stride) > F(theta)
+start = Family("z")
+_rises = F(theta + _stride) > start
 
 
 def _quotient_within(factor: Term) -> Term:
@@ -250,7 +305,7 @@ topic.lemma(
     "step-uphill",
     Claim(
         ForSmall(step_size, _rises),
-        given=[smooth, Eq(c, slope(direction)), c > 0],
+        given=[smooth, Eq(start, F(theta)), Eq(c, slope(direction)), c > 0],
         by=[
             Obtain(BigO(_quotient - c, step_size, step_size), (Use("difference-quotient"),)),
             Obtain(room(delta, abs(scale), c)),
@@ -268,16 +323,16 @@ topic.lemma(
     ),
 )
 
-_first, _second = Family("first", REAL, values=PROP), Family("second", REAL, values=PROP)
+first, second = Family("first", REAL, values=PROP), Family("second", REAL, values=PROP)
 _other = Family("rho", kind="positive")
 
 topic.lemma(
     "both-for-small",
     Claim(
-        ForSmall(step_size, _first(step_size) & _second(step_size)),
-        given=[ForSmall(step_size, _first(step_size)), ForSmall(step_size, _second(step_size))],
+        ForSmall(step_size, first(step_size) & second(step_size)),
+        given=[ForSmall(step_size, first(step_size)), ForSmall(step_size, second(step_size))],
         by=[
-            Obtain(Exists(_other, up_to(_other, _second(step_size)))),
+            Obtain(Exists(_other, up_to(_other, second(step_size)))),
             Obtain(room(delta, 1, _other)),
             Witness({delta: _reach}),
         ],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import oo
 
-from ..claim import Claim
+from ..claim import Claim, Use
 from ..definitions import (
     KL,
     TV,
@@ -26,7 +26,6 @@ from ..notation import And, Chain, Eq, Family, Grad, Implies, Lambda, Mean, Sum
 from ..rules.policy import clipped_objective, trpo_penalty
 from ..symbols import (
     E,
-    Parameters,
     a,
     action,
     b,
@@ -42,7 +41,8 @@ from ..symbols import (
 )
 from ..terms import Term
 from .entry import Origin, Topic
-from .letters import at_theta, delta, m, mixture, moved, phi, pi_phi, plain_rewards, step_size
+from .letters import at_theta, c, delta, m, mixture, moved, phi, pi_phi, plain_rewards, step_size
+from .limits import F, direction, first, second, start
 from .sources import BEYOND, slide
 
 topic = Topic("Trust regions")
@@ -112,8 +112,12 @@ topic.pitfall(
     },
 )
 
-_direction = Family("u", Parameters)
-_stepped = moved(step_size * _direction)
+_stepped, _uphill = moved(step_size * direction), dot(Lambda(i, g(i)), direction)
+
+
+def _rising(value: Term) -> Use:
+    return Use("step-uphill", {F: Lambda(phi, value), start: J[pi_theta], c: _uphill})
+
 
 topic.theorem(
     "surrogate-small-step",
@@ -121,7 +125,18 @@ topic.theorem(
     slide("Why L(πθ)?"),
     Claim(
         ForSmall(step_size, And(L[pi_theta, _stepped] > J[pi_theta], J[_stepped] > J[pi_theta])),
-        given=[dot(Lambda(i, g(i)), _direction) > 0],
+        given=[_uphill > 0],
+        by=[
+            _rising(L[pi_theta, pi_phi]),
+            _rising(J[pi_phi]),
+            Use(
+                "both-for-small",
+                {
+                    first: Lambda(step_size, L[pi_theta, _stepped] > J[pi_theta]),
+                    second: Lambda(step_size, J[_stepped] > J[pi_theta]),
+                },
+            ),
+        ],
     ),
     Origin.REPAIRED,
 )

@@ -7,13 +7,25 @@ from itertools import islice, product
 
 from ..kernel import Step
 from ..kernel.atoms import HEADS
-from ..sorts import TIME, Variable, is_index, value_sort
-from ..terms import Term, alpha, forall, fresh_copies, head_of, lam, substitute, var
+from ..sorts import REAL, TIME, Variable, is_index, value_sort
+from ..terms import (
+    Term,
+    alpha,
+    forall,
+    fresh_copies,
+    head_of,
+    in_order,
+    lam,
+    substitute,
+    subterms,
+    var,
+)
 from . import steps
-from .clauses import Clause, Reason
+from .clauses import Clause, Reason, proved_clause
 from .triggers import opened_head
 
 _EQUAL = Reason("equal arguments", cost=0.5, patience=50)
+_FUNCTIONS = ("log", "exp", "sqrt", "abs", "div", "max", "relative_entropy")
 _MAX_ALIGNMENTS = 4
 
 
@@ -30,20 +42,51 @@ def alike(first: int, second: int, constrained: frozenset[Variable]) -> list[Cla
     for choice in islice((x for x in options if len(set(x)) == len(x)), _MAX_ALIGNMENTS):
         other = family(*map(var, choice)) if choice else family
         for partner in (other, abs(-other.args[0])) if other.op == "abs" else (other,):
-            pairs = zip(one.args, partner.args, strict=False)
-            differing = [(x, y) for x, y in pairs if alpha(x) is not alpha(y)]
-            if len(one.args) == len(partner.args) and all(
-                _may_equal(x, y, constrained) for x, y in differing
-            ):
-                premises = tuple(_equation(x, y) for x, y in differing)
-                proof = cache(partial(_congruence, one, partner))
-                found.append(Clause(Term("eq", (one, partner)), premises, names, _EQUAL, proof))
+            found += by_arguments(one, partner, names, constrained)
     return found
+
+
+def by_arguments(
+    one: Term, other: Term, names: tuple[Variable, ...], constrained: frozenset[Variable]
+) -> list[Clause]:
+    """That two nodes are equal if their arguments are, unless that is plainly out of reach."""
+    if (one.op, one.data, len(one.args)) != (other.op, other.data, len(other.args)):
+        return []
+    pairs = zip(one.args, other.args, strict=True)
+    differing = [(x, y) for x, y in pairs if alpha(x) is not alpha(y)]
+    if not all(_may_equal(x, y, constrained) for x, y in differing):
+        return []
+    premises = tuple(_equation(x, y) for x, y in differing)
+    proof = cache(partial(_congruence, one, other))
+    return [Clause(Term("eq", (one, other)), premises, names, _EQUAL, proof)]
+
+
+@cache
+def unfolded(number: int) -> list[Clause]:
+    """An atom such as log Z or max A, with one of the quantities inside it unfolded."""
+    term, found = opened_head(number)[0], []
+    for node in subterms(term) if term.op in _FUNCTIONS else ():
+        bound = in_order(node.free - term.free)
+        if node.op == "defined" and node.sort == REAL and all(v.sort != TIME for v in bound):
+            sort = Function(tuple(v.sort for v in bound), REAL) if bound else REAL
+            hole = var(Variable("hole", sort).fresh(term.free))
+            frame = lam(hole.free, replaced(term, node, hole(*map(var, bound)) if bound else hole))
+            proof = steps.step("replace", steps.generalise(steps.step("unfold", node), bound), frame)
+            reason = Reason(f"definition of {node.data.name}", cost=0.6)
+            found.append(proved_clause(proof, reason))
+    return found
+
+
+def replaced(term: Term, old: Term, new: Term, inside: bool = True) -> Term:
+    """The term with one of its parts replaced as it stands; under binders too, if `inside`."""
+    if term is old or not term.args or (term.op == "lam" and not inside):
+        return new if term is old else term
+    return Term(term.op, tuple(replaced(x, old, new, inside) for x in term.args), term.data)
 
 
 def _may_equal(x: Term, y: Term, constrained: frozenset[Variable]) -> bool:
     timed = x.op == "lam" and any(value_sort(v.sort) == TIME for v in x.data)
-    if x.sort != y.sort or is_index(x.sort) or timed or str(value_sort(x.sort)) == "statements":
+    if x.sort != y.sort or is_index(x.sort) or timed or value_sort(x.sort) == PROP:
         return False
     return not (head_of(x) or head_of(y)) or not constrained.isdisjoint(x.free | y.free)
 
@@ -90,3 +133,18 @@ def substituted(fact: Clause, number: int) -> Clause:
         return steps.step("replace", steps.generalise(fact.proof(), bound), lam((left.data,), term))
 
     return Clause(literal, (), names, fact.reason, cache(proof))
+
+
+@cache
+def reindexed(fact: Clause, number: int) -> list[Clause]:
+    """That an atom is the same at the two sides of an equation of indices, in each place."""
+    term, names = opened_head(number)
+    sides, found = fact.literal.args, []
+    copies = fresh_copies(names, fact.literal.free.union(fact.schematic))
+    for hole in (v for v in copies if v.sort == sides[0].sort and term.sort == REAL):
+        frame = lam((hole,), HEADS[number](*map(var, copies)))
+        proof = cache(lambda frame=frame: steps.step("replace", fact.proof(), frame))
+        schematic = (*fact.schematic, *(v for v in copies if v != hole))
+        literal = Term("eq", tuple(map(frame, sides)))
+        found.append(Clause(literal, fact.premises, schematic, fact.reason, proof))
+    return found

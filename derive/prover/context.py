@@ -10,7 +10,7 @@ from typing import Any
 from ..kernel import KernelError, Step, conclude
 from ..kernel.atoms import Index, head
 from ..kernel.rules import key
-from ..sorts import Variable, is_index
+from ..sorts import IndexSet, Variable, is_index
 from ..terms import Term, in_order, var
 from . import steps
 from .clauses import RELATIONS, Clause, Reason, clauses
@@ -119,6 +119,12 @@ class Context:
         """The variables that an equation gives outright, each with that equation."""
         pairs = ((solved_variable(c), c) for c in self.known if not c.reason.routine)
         return [(variable, clause) for variable, clause in pairs if variable]
+
+    @cached_property
+    def equal_indices(self) -> list[Clause]:
+        """The known equations between elements of a finite set."""
+        equations = (c for c in self.known if c.literal.op == "eq" and not c.families)
+        return [c for c in equations if isinstance(c.literal.args[0].sort, IndexSet)]
 
     @cached_property
     def plainly_false(self) -> bool:

@@ -13,16 +13,17 @@ from ..kernel.normal import normal
 from ..kernel.polynomial import Block, Monomial, opened
 from ..kernel.rules import difference
 from ..sorts import Variable, is_index
-from ..terms import Term, alpha, forall, head_of, lift, unfold, var
+from ..terms import Definition, Term, alpha, forall, head_of, lift, unfold, var
 from . import congruence, extremes, relevance, sources, squares, steps, support
 from .clauses import RELATIONS, Clause, Reason, heads_in
 from .context import Context
 from .matching import Index, Pattern, occurrences
 from .rows import Instance, holds, settled
-from .triggers import Match, instances, kind_of, made, opened_head, triggers
+from .triggers import ARITHMETIC, Match, instances, kind_of, made, opened_head, triggers
 
 _NONNEGATIVE = Reason("signs", routine=True)
 _LAST_RESORT = 3.0  # The cost of unfolding an expectation that there are lemmas about.
+_UNFOLDING = 1.5  # The cost of unfolding a quantity inside a logarithm or the like.
 _CONGRUENCE = 1.7  # The cost of asking whether two atoms have equal arguments.
 
 
@@ -84,6 +85,9 @@ class Facts:
                     self._add_all(0.0, support.on_support(clause))
                     if self.signed_goal and not set(self.own).isdisjoint(clause.heads):
                         self._add_all(0.0, support.below_total(clause))
+            if self.goal.op == "eq" and self.goal.args[0].op not in ARITHMETIC:
+                sides, constrained = self.goal.args, self.context.constrained
+                self._add_all(0.0, congruence.by_arguments(sides[0], sides[1], (), constrained))
             if self.signed_goal and self.main:
                 self.later(1.0, self._add_all, squares.suggested(self.goal))
         new = [n for n in heads_in({monomial: Fraction(1)}) if n not in self.heads]
@@ -102,17 +106,26 @@ class Facts:
         for clause in known:
             self.add(cost, clause)
 
+    def _unfold_inside(self, cost: float, number: int) -> None:
+        quantities = relevance.words(opened_head(number)[0], False)
+        if not any(isinstance(x, Definition) and sources.is_about_paths(x) for x in quantities):
+            self._add_all(cost, congruence.unfolded(number))
+
     def _compare(self, cost: float, first: int, second: int) -> None:
         self._add_all(cost, congruence.alike(first, second, self.context.constrained))
 
     def _equalities(self, number: int, cost: float) -> None:
         """The ways in which an atom with arguments may equal another."""
         kind = kind_of(number)
+        for fact in self.context.equal_indices:
+            self.later(cost + 0.5, self._add_all, congruence.reindexed(fact, number))
         if kind[0] in ("var", "size"):
             return
         for variable, fact in self.context.solved:
             if variable in HEADS[number].free:
                 self.later(cost + 0.5, self._add_all, [congruence.substituted(fact, number)])
+        if self.effort >= 40:
+            self.later(cost + _UNFOLDING, self._unfold_inside, number)
         rewritable = not self.signed_goal or kind[0] not in ("abs", "max")
         if self.effort >= 80 and rewritable and kind[0] not in ("indicator", "derivative"):
             for other in self.heads[: self.heads.index(number)]:
@@ -127,7 +140,9 @@ class Facts:
         local = self.context.shelf.by_kind.get(kind_of(number), ())
         called = [*local, *self.context.session.lemmas(number)]
         delays = [(clause, x) for clause in called if (x := self._delay(clause)) is not None]
-        if len(delays) > 1 and not self.about_paths and sources.rests_on_paths(number):
+        quantity = kind_of(number)[1]
+        on_paths = isinstance(quantity, Definition) and sources.is_about_paths(quantity)
+        if len(delays) > 1 and on_paths and not self.about_paths:
             self.later(cost + _LAST_RESORT, self._define, number)
         else:
             self._define(cost, number)
