@@ -40,7 +40,8 @@ from .graph import (
     sub,
     whole_power,
 )
-from .machine import Run
+from .limits import LIMIT_ENTRIES
+from .machine import Run, footprint
 from .temporal import sum_from
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def _unless_exact(rough: Node, exact: Callable[[], Node]) -> Node:
         if not run.arithmetic.exact:
             return run[rough]
         fits = set(compiled().axes) <= set(node.axes)
+        fits = fits and footprint([compiled()])(run.sizes) <= LIMIT_ENTRIES
         truth = run.along(compiled() if fits else UNKNOWN, node.axes)
         if run.arithmetic.rigorous or not np.isnan(truth).any():
             return truth
@@ -139,7 +141,10 @@ def _order(strict: bool) -> Callable[..., Node]:
 
         (far, far_bound), (near, near_bound) = (sizes(constant(step)) for step in STEPS[:2])
         factor = Fraction(1, 3) if strict else 3
-        allowed = add(mul(constant(factor), mul(far, div(near_bound, far_bound))), constant(_NOISE))
+        allowed = add(
+            mul(constant(factor), mul(far, div(near_bound, add(far_bound, constant(_NOISE**5))))),
+            constant(_NOISE),
+        )
         rough = disjunction([make("le", near, allowed), _at_most(near, _NOISE, ONE)])
         return _unless_exact(reduced("all", rough, [which]), exactly)
 

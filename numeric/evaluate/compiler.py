@@ -67,7 +67,7 @@ class Compiler:
     ) -> None:
         self.meanings, self.witnesses, self.free = dict(meanings or {}), witnesses, free
         self.closes = True
-        self.unrolling: set[Family] = set()
+        self.unrolling: frozenset[Family] = frozenset()
         self.unrolled: dict[Family, list[Table]] = {}
         self._compiled: dict[Any, Any] = {}
 

@@ -42,24 +42,24 @@ class Cone(NamedTuple):
         return self._with(high, Time(0)), self._with(high, Time.of(high).plus(1))
 
 
-def _never_negative(time: Time) -> bool:
+def never_negative(time: Time) -> bool:
     return time.constant >= 0 and all(multiple > 0 for _, multiple in time.terms)
 
 
 def is_natural(time: Time) -> bool:
     """Whether a time is at least 0. If that varies, the cone at hand is split."""
-    if _never_negative(time):
+    if never_negative(time):
         return True
-    if _never_negative(Time(-1).minus(time)):
+    if never_negative(Time(-1).minus(time)):
         return False
     raise _Undecided(time)
 
 
 def _compare(first: Time, second: Time) -> int:
     gap = second.minus(first)
-    if _never_negative(gap):
+    if never_negative(gap):
         return -1
-    if _never_negative(first.minus(second)):
+    if never_negative(first.minus(second)):
         return 1
     raise _Undecided(gap)
 

@@ -12,8 +12,7 @@ from derive.terms import Term
 from .axes import CLOCK, Axis, Time, Unsupported, axis, path_axis
 from .closed_form import position
 from .derivatives import nudge
-from .graph import NOTHING, ONE, UNDEFINED, Node, at, delta, index, make, product
-from .limits import RECURSION_STEPS
+from .graph import NOTHING, ONE, Node, at, delta, index, make, product
 
 if TYPE_CHECKING:
     from .compiler import Compiler
@@ -151,33 +150,3 @@ def nudged(point: Value, probe: str, overs: Sequence[str]) -> tuple[Value, tuple
         return Nudged(point, probe, axes), axes
     assert isinstance(point, Node)
     return nudge(point, ONE, probe), axes
-
-
-@dataclass(frozen=True)
-class Recurrence(Family):
-    """A sequence whose entry at t + `order` is `rule`(t, ...). `first` gives the earlier ones."""
-
-    rule: Term
-    order: int
-    first: Term
-
-    def __call__(self, compiler: Compiler, args: Sequence[Any]) -> Node:
-        time, *indices = args
-        if time.terms or time.constant > RECURSION_STEPS:
-            raise Unsupported("a sequence that is defined by recursion has no closed form")
-        if time.constant < 0:
-            return position(-1) if isinstance(self.rule.args[0].sort, IndexSet) else UNDEFINED
-        steps = compiler.unrolled.setdefault(self, [])
-        overs = [Scope({}).over(variable.sort) for variable in self.rule.data[1:]]
-        axes = tuple(axis(over, n) for n, over in enumerate(overs))
-        for now in range(len(steps), time.constant + 1):
-            term, then = (self.first, now) if now < self.order else (self.rule, now - self.order)
-            if self in compiler.unrolling:
-                raise Unsupported("some sequences are defined in terms of each other's next entry")
-            compiler.unrolling.add(self)
-            try:
-                entry = Closure(term)(compiler, [Time(then), *map(index, axes)])
-            finally:
-                compiler.unrolling.remove(self)
-            steps.append(Table(compiler.as_node(entry), axes))
-        return steps[time.constant](compiler, indices)

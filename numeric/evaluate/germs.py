@@ -38,6 +38,8 @@ class Germ(Varying):
     def __add__(self, other: Any) -> Any:
         if isinstance(other, Special):
             return other
+        if type(other) is fmpq and not other:
+            return self
         other = _germ(other)
         powers = self.terms.keys() | other.terms.keys()
         terms = {n: self.terms.get(n, ZERO) + other.terms.get(n, ZERO) for n in powers}
@@ -46,11 +48,17 @@ class Germ(Varying):
     def __mul__(self, other: Any) -> Any:
         if isinstance(other, Special):
             return other * self
+        if type(other) is fmpq:
+            return (
+                Germ({n: c * other for n, c in self.terms.items()}, self.order) if other else ZERO
+            )
         other, terms = _germ(other), dict[int, Any]()
+        order = min(self.order + other.lowest, other.order + self.lowest)
         for n, c in self.terms.items():
             for m, d in other.terms.items():
-                terms[n + m] = terms.get(n + m, ZERO) + c * d
-        return Germ(terms, min(self.order + other.lowest, other.order + self.lowest))
+                if n + m < order:
+                    terms[n + m] = terms.get(n + m, ZERO) + c * d
+        return Germ(terms, order)
 
     __radd__, __rmul__ = __add__, __mul__
 

@@ -27,7 +27,7 @@ from derive.sorts import (
 )
 from derive.terms import Term, head_of, lam, lift, subterms, var
 from numeric.evaluate import Unsupported
-from numeric.evaluate.families import Recurrence
+from numeric.evaluate.recurrences import Recurrence
 
 from .domains import Domain, End, Fact
 
@@ -113,7 +113,7 @@ def _definition(
     if not earlier or not is_table(variable) or left.sort in (TIME, PROP):
         return None
     start = _part(variable, "start", domain_of(variable.sort), left.sort)
-    meaning = Recurrence(rule, order, var(start))
+    meaning = Recurrence(variable, rule, order, var(start))
     return variable, Construction(meaning, {**parts, start: ANY}, needs=needs)
 
 

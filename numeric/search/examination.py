@@ -11,17 +11,16 @@ import numpy as np
 
 from derive.claim import Claim
 from numeric.evaluate import Unsupported
-from numeric.evaluate.axes import CLOCK
 from numeric.evaluate.machine import Run
 
 from .confirmation import Outcome, confirm, stored
 from .description import describe, undefined_part
 from .evidence import Counterexample, Evidence
-from .limits import BUDGET, CONFIRMATIONS
+from .limits import BUDGET, CONFIRMATIONS, FAILURES
 from .populations import Population
 from .problem import Problem
 from .sampling import taken
-from .settings import FIRST, Batch, Setting, is_allowed, settings
+from .settings import FIRST, Batch, Setting, is_usable, settings
 from .shrinking import Case, complexity, shrink
 
 _SMALLEST_BATCH = 64
@@ -77,12 +76,9 @@ class _Examination:
     def _started(self, tries: int, count: int) -> Iterator[Population]:
         """Populations of random cases in the next settings."""
         for setting in islice(self._settings, tries):
+            is_new = all(setting != known.setting for known in self.populations)
             try:
-                if (
-                    self._failures < FIRST
-                    and is_allowed(self.problem, setting.times)
-                    and setting.capacity
-                ):
+                if is_new and self._failures < FAILURES and is_usable(setting):
                     self.populations.append(population := Population(setting, self.random))
                     self._record(setting, population.drawn(count))
                     yield population
@@ -94,23 +90,18 @@ class _Examination:
         first = min(FIRST, max(1, cases // _SMALLEST_BATCH))
         count = max(-(-cases // first), 1)
         list(self._started(first, count))
-        if cases < _SMALLEST_BATCH * 2 and self.counts.cases:
-            return
-        if not self.counts.nondegenerate:
-            for population in list(self.populations)[:3]:
+        if not self.counts.nondegenerate and not any(p.is_met for p in self.populations[:1]):
+            for population in self.populations[:3]:
                 self._climb(population, _CLIMB // 2, until_met=True)
         for _ in self._started(_MORE_SETTINGS * (not self.counts.nondegenerate), count):
-            if self.counts.nondegenerate or self.counts.cases >= cases:
+            if self.counts.nondegenerate or self.counts.met_hypotheses >= cases:
                 break
-        fertile = [population for population in self.populations if population.passed]
-        fertile.sort(
-            key=lambda p: min(p.setting.sizes[s] for s in self.problem.sets or [CLOCK]) < 2
-        )
+        fertile = sorted((p for p in self.populations if p.passed), key=Population.cost)[:2]
         for n in range(_MORE_ROUNDS if fertile else 0):
             if (missing := cases - self.counts.cases) <= 0:
                 break
             population = fertile[n % len(fertile)]
-            self._record(population.setting, population.bred(min(missing * 3 // 2 + 16, 3 * count)))
+            self._record(population.setting, population.bred(missing))
 
     def search(self, budget: int) -> None:
         """Spend rounds on the settings that come nearest to failing, then on new ones."""
@@ -120,8 +111,7 @@ class _Examination:
         for spent in range(0, budget, _CLIMB):
             list(self._started(2, 256))
             waiting = [population for population in self.populations if not population.climbed]
-            if not waiting:
-                return
+            waiting = waiting or [self.populations[spent // _CLIMB % len(self.populations)]]
             first = spent == 0 and waiting[0].passed
             population = waiting[0] if first else min(waiting, key=Population.promise)
             self._climb(population, min(_CLIMB, budget - spent))
@@ -174,7 +164,7 @@ class _Examination:
             allowed = CONFIRMATIONS if is_clear[n] else CONFIRMATIONS // (2 if is_tie[n] else 4)
             if self._confirmations >= allowed or not (self.thorough or is_clear[n] or is_tie[n]):
                 return
-            self._confirmations += 2 if setting.program.has_limit else 1
+            self._confirmations += 3 if setting.program.has_limit or self.counts.unconfirmed else 1
             case = Case(setting, taken(tables, [n]))
             found = confirm(case)
             if isinstance(found, Batch):

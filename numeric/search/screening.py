@@ -11,7 +11,7 @@ from numeric.evaluate import Unsupported
 
 from .problem import Problem
 from .sampling import draw
-from .settings import FIRST, is_allowed, settings
+from .settings import FIRST, is_usable, settings
 
 
 def screen(claim: Claim, *, seed: int = 0, cases: int = 64) -> bool | None:
@@ -20,10 +20,10 @@ def screen(claim: Claim, *, seed: int = 0, cases: int = 64) -> bool | None:
     try:
         problem = Problem(claim)
         for n, setting in enumerate(islice(settings(problem, random), FIRST)):
-            if n == 1 or not is_allowed(problem, setting.times) or not setting.capacity:
-                continue  # The second setting has the time 0, at which many slips do not show.
+            if not is_usable(setting):
+                continue
             with np.errstate(all="ignore"):
-                tables = draw(problem, setting.sizes, min(cases, setting.capacity), random)
+                tables = draw(problem, setting.sizes, setting.affordable(cases), random)
                 batch = setting.evaluate(tables)
             clear = (batch.fails & (batch.truth < -1e-6)).any() and not setting.program.has_limit
             if clear or batch.fails.sum() > max(2, batch.passes.sum() / 4):

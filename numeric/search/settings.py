@@ -27,13 +27,14 @@ from .problem import Problem
 from .repairs import Equations, Repair, repairs
 from .sampling import Tables, least_time
 
+_FEW, _ENTRIES_PER_CASE = 16, 1500
 _UNMET = 100.0  # More than any guide.
 # The first settings: the number of states, of actions and of anything else, then the length of
 # the sequences, and how late the times are.
 _FIRST = (
     (2, 2, 2, 3, 1),
-    (3, 2, 2, 2, 0),
     (2, 3, 3, 4, 2),
+    (3, 2, 2, 2, 0),
     (1, 2, 1, 2, 0),
     (3, 3, 3, 3, 3),
     (2, 1, 2, 1, 2),
@@ -127,6 +128,14 @@ class Setting(NamedTuple):
         """How many cases one batch may hold."""
         return BATCH_ENTRIES // self.entries
 
+    @property
+    def is_degenerate(self) -> bool:
+        return any(self.sizes[name] < 2 for name in self.problem.sets)
+
+    def affordable(self, count: int) -> int:
+        """As many cases as wanted, or fewer if each takes much work."""
+        return min(count, self.capacity, max(_FEW, _ENTRIES_PER_CASE * count // self.entries))
+
     def evaluate(self, tables: Tables, arithmetic: Floats = FLOATS) -> Batch:
         program, run = self.program, Run(self.sizes, tables, arithmetic)
         for repair in program.repairs(self.aim):
@@ -144,7 +153,7 @@ class Setting(NamedTuple):
 
     def nondegenerate(self, batch: Batch) -> Array:
         """The cases with two elements in every set, and each number strictly inside its bounds."""
-        found = np.full(len(batch.met), all(self.sizes[name] > 1 for name in self.problem.sets))
+        found = np.full(len(batch.met), not self.is_degenerate)
         for variable, domain in self.problem.tables.items():
             for end in (domain.low, domain.high) if variable.sort == REAL else ():
                 found &= end is None or batch.run.tables[variable] != float(end.value)
@@ -163,10 +172,15 @@ def is_allowed(problem: Problem, times: tuple[int, ...]) -> bool:
     return all(least_time(d) <= time == _time(d, time - least_time(d)) for d, time in pairs)
 
 
+def is_usable(setting: Setting) -> bool:
+    return is_allowed(setting.problem, setting.times) and setting.capacity > 0
+
+
 def settings(problem: Problem, random: Generator) -> Iterator[Setting]:
     """Small settings that suit most claims, then random ones without end."""
     named = [int(x) + more for x in problem.numbers if 2 < x < SET_SIZE for more in (0, 1)]
-    aims = [*range(len(problem.premises)), None]
+    aims: list[int | None] = list(range(len(problem.premises)))
+    aims.insert(len(aims) if problem.statement.op == "implies" else 0, None)
     for n in count():
         if n < FIRST:
             states, actions, others, length, late = _FIRST[n]

@@ -78,9 +78,11 @@ def shrink(case: Case, random: Generator) -> list[Case]:
 def _smaller(case: Case, ties: bool, random: Generator) -> Case | None:
     for setting, parents in _reductions(case):
         with suppress(Unsupported):
-            count = min(_CHILDREN // 2, setting.capacity // 3)
-            fresh = draw(setting.problem, setting.sizes, max(count, 1), random)
-            near = taken(parents, np.arange(max(count, 1)) % len(parents[CLOCK]))
+            count = setting.affordable(_CHILDREN // 2)
+            if not count:
+                continue
+            fresh = draw(setting.problem, setting.sizes, count, random)
+            near = taken(parents, np.arange(count) % len(parents[CLOCK]))
             batch = setting.evaluate(joined(parents, fresh, _rounded(setting, near, fresh, random)))
             if len(found := _clear(batch, ties)):
                 best = found[complexity(taken(batch.tables, found)).argmin()]
@@ -116,7 +118,7 @@ def _without(case: Case, name: str, gone: int) -> Tables:
 
 def _simpler(case: Case, ties: bool, random: Generator) -> Iterator[Case]:
     setting, kept = case
-    count, stale = max(1, min(_CHILDREN, setting.capacity)), 0
+    count, stale = setting.affordable(_CHILDREN), 0
     bits = _awkwardness(setting, setting.evaluate(kept), np.arange(1))
     pool = draw(setting.problem, setting.sizes, 2 * count, random)
     pool = taken(pool, np.argsort(complexity(pool), kind="stable")[: 1 + count // 2])
