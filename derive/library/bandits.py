@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..claim import Claim
+from ..claim import Claim, Have, Use
 from ..definitions import KL, lookahead
-from ..notation import And, Eq, Family, Grad, Index, Mean, Sum, define, exp, log
+from ..notation import And, Eq, Family, Grad, Index, Lambda, Mean, Sum, define, exp, log
 from ..symbols import Actions, Outcomes, a, a1, gamma, i, s, s1, theta, x
 from ..terms import Term
 from .entry import Origin, Topic
@@ -52,10 +52,22 @@ def soft_maximum(score: Term) -> Term:
 
 _other = Family("other", Actions, latex="r'")
 
+_x, _y = Family("x"), Family("y")
 topic.lemma(
     "soft-maximum-monotone",
     Claim(
-        soft_maximum(payoff(a)) <= soft_maximum(_other(a)) + c, given=[payoff(a) <= _other(a) + c]
+        soft_maximum(payoff(a)) <= soft_maximum(_other(a)) + c,
+        given=[payoff(a) <= _other(a) + c],
+        by=[
+            Have(
+                exp(payoff(a) / beta) <= exp((_other(a) + c) / beta),
+                (Use("exp-increases", {_x: payoff(a) / beta, _y: (_other(a) + c) / beta}),),
+            ),
+            Use(
+                "log-increases",
+                {_x: Sum(exp(payoff(a) / beta), a), _y: Sum(exp((_other(a) + c) / beta), a)},
+            ),
+        ],
     ),
 )
 topic.theorem(
@@ -64,7 +76,18 @@ topic.theorem(
     BEYOND,
     Claim(
         norm(soft_maximum(lookahead(v(s1))) - soft_maximum(lookahead(u(s1))))
-        <= gamma * norm(v(s) - u(s))
+        <= gamma * norm(v(s) - u(s)),
+        by=[
+            Use(
+                "soft-maximum-monotone",
+                {
+                    payoff: Lambda(a, lookahead(first(s1))),
+                    _other: Lambda(a, lookahead(second(s1))),
+                    c: gamma * norm(v(s) - u(s)),
+                },
+            )
+            for first, second in ((v, u), (u, v))
+        ],
     ),
 )
 

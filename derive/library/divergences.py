@@ -2,19 +2,52 @@
 
 from __future__ import annotations
 
-from ..claim import Claim
+from ..claim import Cases, Claim, Have, Square, Use
 from ..definitions import KL, TV
+from ..notation import And, Family, Implies, Sum
 from ..symbols import p, q, x
 from .entry import Origin, Topic
+from .letters import c
 from .sources import slide
 
 topic = Topic("Divergences")
 
+_gap, _weight = p(x) - q(x), p(x) + 2 * q(x)
+_total, _spread = Sum(abs(_gap), x), Sum(_gap**2 / _weight, x)
+
+_d, _w = Family("d"), Family("w", kind="nonnegative")
+topic.lemma(
+    "tangent-to-quotient",
+    Claim(
+        Implies(_w > 0, 2 * c * _d - c**2 * _w <= _d**2 / _w),
+        by=[Square(_d - c * _w), Use("reciprocal", {Family("x"): _w})],
+    ),
+)
+topic.lemma("kl-nonnegative", Claim(KL(p(x), q(x), x) >= 0))
+topic.lemma(
+    "tv-range",
+    Claim(And(TV(p(x), q(x), x) >= 0, TV(p(x), q(x), x) <= 1), by=[abs(_gap) <= p(x) + q(x)]),
+)
 topic.theorem(
     "pinsker",
     "Pinsker's inequality",
     slide("Lower bound"),
-    Claim(2 * TV(p(x), q(x), x) ** 2 <= KL(p(x), q(x), x)),
+    Claim(
+        2 * TV(p(x), q(x), x) ** 2 <= KL(p(x), q(x), x),
+        by=[
+            Have(
+                2 * _total * abs(_gap) / 3 - _total**2 * _weight / 9 <= _gap**2 / _weight,
+                (
+                    Cases(_weight > 0),
+                    Use("tangent-to-quotient", {c: _total / 3, _d: abs(_gap), _w: _weight}),
+                ),
+            ),
+            Have(
+                3 * _spread / 2 <= KL(p(x), q(x), x),
+                (Use("entropy-bound", {Family("x"): p(x), Family("y"): q(x)}),),
+            ),
+        ],
+    ),
     Origin.IMPLICIT,
 )
 topic.theorem(

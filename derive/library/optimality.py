@@ -192,11 +192,17 @@ topic.lemma(
     "optimum-from-below",
     Claim(V_star(s) >= v(s), given=[T_star(v, s) >= v(s)], by=[V[_greedy](s) >= v(s)]),
 )
-_spread = V_star(s) - v(s)
+_low, _high = (v + extreme(residual, s) / (1 - gamma) for extreme in (Min, Max))
 topic.lemma(
     "residuals-bracket-optimum",
     Claim(
-        And(_spread >= Min(residual, s) / (1 - gamma), _spread <= Max(residual, s) / (1 - gamma))
+        And(V_star(s) >= _low(s), V_star(s) <= _high(s)),
+        by=[
+            T_star(_low, s) >= _low(s),
+            T_star(_high, s) <= _high(s),
+            Use("optimum-from-below", {v: _low}),
+            Use("optimum-from-above", {v: _high}),
+        ],
     ),
 )
 topic.theorem(

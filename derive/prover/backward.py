@@ -13,7 +13,7 @@ from functools import cache
 from ..kernel import KernelError
 from ..kernel.atoms import Atom, term_of
 from ..kernel.normal import normal
-from ..kernel.polynomial import Poly, add, scale, written
+from ..kernel.polynomial import Poly, add, scale, summed, written
 from ..kernel.rules import difference
 from ..sorts import ClaimError, Variable
 from ..terms import Term, head_of, lam, substitute
@@ -36,7 +36,8 @@ def applications(context: Context, goal: Term) -> Iterator[Application]:
     """Lemmas that fit as they stand come first. Of the others, one for each atom is enough."""
     poly = normal(difference(goal))[0]
     known = vocabulary([goal, *(clause.literal for clause in context.known)])
-    atoms = [m[0][0] for m in sorted(poly, key=poly.__getitem__) if len(m) == 1 == len(m[0])]
+    blocks = [m[0] for m in sorted(poly, key=poly.__getitem__) if len(m) == 1 == len(m[0])]
+    atoms = [block[0] for block in blocks if not summed(block)]
     candidates = [
         (clause, atom)
         for atom in atoms

@@ -19,6 +19,7 @@ from ..notation import (
     PseudoInverse,
     RelativeEntropy,
     Sum,
+    exp,
     log,
     sqrt,
 )
@@ -32,7 +33,9 @@ def _routine(text: str, cost: float = 1.0) -> Reason:
 
 
 def _rewrite(text: str, cost: float = 1.0, sign: int = 0) -> Reason:
-    return Reason(text, routine=True, cost=cost, rewrites=sign, patience=20, reach=1.0 if sign else inf)
+    """One that costs more than usual seldom applies, so its premises get little time."""
+    patience, reach = 80 if cost <= 1 else 20, 1.0 if sign else inf
+    return Reason(text, routine=True, cost=cost, rewrites=sign, patience=patience, reach=reach)
 
 
 # The axioms that the search applies by itself. A hint may name any other.
@@ -42,9 +45,9 @@ SEARCHED_AXIOMS = {
     "abs-nonpositive": _rewrite("the absolute value", 2.0, -1),
     "sqrt": _routine("the square root"),
     "exp-positive": _routine("signs"),
-    "log-exp": _routine("log inverts exp"),
-    "exp-log": _routine("exp inverts log"),
-    "entropy-finite": _routine("definition of relative entropy"),
+    "log-exp": _rewrite("log inverts exp"),
+    "exp-log": _rewrite("exp inverts log"),
+    "entropy-finite": _rewrite("definition of relative entropy"),
     "entropy-zero": _routine("0 log 0 = 0"),
     "indicator-true": _rewrite("the indicator", 2.0),
     "indicator-false": _rewrite("the indicator", 2.0),
@@ -138,4 +141,33 @@ _basic(
         [x > 0],
         by=[Use("entropy-above-difference", {x: 1, y: x}), Use("entropy-finite", {x: 1, y: x})],
     ),
+)
+_basic(
+    "log-reciprocal",
+    _rewrite("the logarithm of a quotient"),
+    Claim(
+        Eq(log(1 / x), -log(x)),
+        [x > 0],
+        by=[Eq(log(x * (1 / x)), log(1)), Use("log-product", {y: 1 / x})],
+    ),
+)
+_basic(
+    "log-increases",
+    Reason("the logarithm increases", cost=2.0, patience=40, reach=1.0),
+    Claim(log(x) <= log(y), [x > 0, x <= y], by=[y > 0, x / y <= 1, Use("log-bound", {x: x / y})]),
+)
+_basic(
+    "exp-bound",
+    Reason("1 + x ≤ exp x", cost=2.0),
+    Claim(1 + x <= exp(x), by=[Use("log-bound", {x: exp(x)})]),
+)
+_basic(
+    "exp-increases",
+    Reason("the exponential increases", cost=2.0, patience=40, reach=1.0),
+    Claim(exp(x) <= exp(y), [x <= y], by=[Use("exp-bound", {x: y - x}), exp(x) <= exp(y - x) * exp(x)]),
+)
+_basic(
+    "squares-compare",
+    Reason("comparing squares", cost=9.0),
+    Claim(x <= y, [y >= 0, x * x <= y * y], by=[Cases(x <= y), (x - y) * (x + y) > 0]),
 )

@@ -7,7 +7,7 @@ from itertools import islice, product
 
 from ..kernel import Step
 from ..kernel.atoms import HEADS
-from ..sorts import REAL, TIME, Variable, is_index, value_sort
+from ..sorts import PROP, REAL, TIME, Function, Variable, fits, is_index, value_sort
 from ..terms import (
     Term,
     alpha,
@@ -86,7 +86,7 @@ def replaced(term: Term, old: Term, new: Term, inside: bool = True) -> Term:
 
 def _may_equal(x: Term, y: Term, constrained: frozenset[Variable]) -> bool:
     timed = x.op == "lam" and any(value_sort(v.sort) == TIME for v in x.data)
-    if x.sort != y.sort or is_index(x.sort) or timed or value_sort(x.sort) == PROP:
+    if not fits(y.sort, x.sort) or is_index(x.sort) or timed or value_sort(x.sort) == PROP:
         return False
     return not (head_of(x) or head_of(y)) or not constrained.isdisjoint(x.free | y.free)
 

@@ -14,6 +14,7 @@ from ..sorts import REAL, Variable
 from ..terms import Term, lam, lift, unfold, var
 from . import steps, structure
 from .clauses import Clause, Reason, pattern, proved_clause
+from .congruence import replaced
 from .context import Context
 from .triggers import opened_head
 
@@ -135,7 +136,7 @@ def to_bound(goal: Term, weights: dict[Monomial, float]) -> Term | None:
 def by_entries(context: Context, goal: Term, node: Term, then: structure.Then) -> Step | None:
     """Prove the goal for ±x in the place of |x|, or for any entry in the place of a maximum."""
     hole = Variable("hole", REAL).fresh(goal.free)
-    frame = lam((hole,), _replaced(goal, node, var(hole)))
+    frame = lam((hole,), replaced(goal, node, var(hole), inside=False))
 
     def restored(proof: Step, equation: Step) -> Step:
         return steps.step("apply", steps.step("replace", equation, frame), proof)
@@ -165,10 +166,3 @@ def by_entries(context: Context, goal: Term, node: Term, then: structure.Then) -
     equation, indices = attained(node)
     chosen = steps.instantiate(proof, dict(zip(names, indices, strict=True)))
     return restored(chosen, steps.flipped(equation, steps.shown(equation).args[1]))
-
-
-def _replaced(term: Term, old: Term, new: Term) -> Term:
-    """The term with a part replaced wherever no binder stands above it."""
-    if term is old or term.op == "lam" or not term.args:
-        return new if term is old else term
-    return Term(term.op, tuple(_replaced(arg, old, new) for arg in term.args), term.data)

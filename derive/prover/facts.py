@@ -318,7 +318,7 @@ class Facts:
             stated = (c.literal for c in self.context.known if c.literal.op in ("le", "lt"))
             return any(literal.args[1].data == term.data for literal in stated)
         if term.op not in ("defined", "max", "product"):
-            return term.op not in ("log", "derivative", "pinv")
+            return term.op not in ("log", "derivative", "pinv", "sup", "inf")
         body = unfold(term) if term.op == "defined" else term.args[0].args[0]
         try:
             values = self.context.parameters.evaluated(normal(body)[0], 1)

@@ -18,7 +18,7 @@ from typing import Any
 from ..kernel import KernelError, Step
 from ..kernel.atoms import Atom, Index, head, inside, sort_of
 from ..kernel.normal import normal
-from ..kernel.polynomial import Block, Monomial, Poly, opened, summed
+from ..kernel.polynomial import Monomial, Poly, opened
 from ..kernel.rules import Row as KernelRow
 from ..kernel.rules import difference
 from ..sorts import is_index
@@ -31,6 +31,7 @@ from .linear import Echelon, signed_solution
 from .matching import Binding, occurrences
 from .ratios import Ratio
 from .rows import Instance, Row, certified, parameter_units
+from .squares import halves
 
 _MAX_RETRIES = 12
 _MAX_GUESSES = 6
@@ -227,19 +228,11 @@ class Search:
 
     def _slack(self, cost: float, target: _Target) -> None:
         """A monomial that is plainly not negative may be left over."""
-        twice = [
-            b
-            for b in dict.fromkeys(target.monomial)
-            if summed(b)
-            for _ in range(target.monomial.count(b) // 2)
-        ]
-        blocks: list[Block] = list(target.monomial)
-        for block in twice * 2:
-            blocks.remove(block)
-        variables, atoms = opened(tuple(blocks), self.taken)
-        signs, squares, unknown = self.facts.signs(atoms)
-        if not unknown:
-            self._add(Row(tuple(variables), tuple(signs), (), (*squares, *twice)), -1, cost, target)
+        for variables, atoms, twice in halves(target.summed, target.atoms, self.taken):
+            signs, squares, unknown = self.facts.signs(atoms)
+            if not unknown:
+                row = Row(tuple(variables), tuple(signs), (), (*squares, *twice))
+                return self._add(row, -1, cost, target)
 
     def _add(self, row: Row, sign: int, cost: float, target: _Target) -> None:
         self.built += 1

@@ -12,6 +12,7 @@ from ..kernel.normal import normal
 from ..kernel.polynomial import Block, indices_in, opened, product_of, sum_over, written
 from ..sorts import REAL, TIME, Function, Variable, domain_of
 from ..terms import (
+    Definition,
     Term,
     fresh_copies,
     head_of,
@@ -26,7 +27,7 @@ from .clauses import Clause, Reason, general_clauses, proved_clause
 from .triggers import opened_head
 
 _SHIFT = Reason("splitting off the first term", cost=1.5)
-_LOGARITHM = Reason("the logarithm of a product", routine=True)
+_LOGARITHM = Reason("the logarithm of a product", routine=True, cost=0.7)
 
 
 @cache
@@ -40,10 +41,10 @@ def definition(number: int) -> list[Clause]:
     ]
 
 
-def rests_on_paths(number: int) -> bool:
-    """Whether a folded quantity's body is an expectation over paths."""
-    term = opened_head(number)[0]
-    return term.op == "defined" and any(node.op == "expect" for node in subterms(term.data.body))
+@cache
+def is_about_paths(quantity: Definition) -> bool:
+    """Whether a quantity's body is an expectation over paths, or a supremum of such."""
+    return any(node.op in ("expect", "sup") for node in subterms(quantity.body))
 
 
 @cache
@@ -55,8 +56,6 @@ def logarithm(number: int) -> list[Clause]:
         return []
     ((monomial, weight),) = poly.items()
     factors = [lift(weight)] * (weight != 1) + [written({(b,): weight / weight}) for b in monomial]
-    if len(factors) == 1 and factors[0].op == "div":
-        factors.append(factors[0].args[1])
     if len(factors) < 2:
         return []
     (rule,) = general_clauses(

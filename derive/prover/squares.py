@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
 
 from ..kernel import KernelError
-from ..sorts import REAL, ClaimError, Variable, is_index
+from ..kernel.atoms import Atom, Index, sort_of
+from ..kernel.polynomial import Block, closed, opened, summed
+from ..sorts import REAL, TIME, ClaimError, Variable, is_index
 from ..terms import Term, unfold, var
 from . import steps
 from .clauses import Clause, Reason, proved_clause
 
 SQUARE = Reason("a square is not negative", cost=0.6)
 _MAX_BASES = 6
+_MAX_VARIABLES = 7
 
 
 @cache
@@ -27,6 +31,25 @@ def suggested(goal: Term) -> list[Clause]:
         except (KernelError, ClaimError):
             continue
     return found
+
+
+def halves(
+    variables: list[Index], atoms: list[Atom], taken: list[Index]
+) -> Iterator[tuple[list[Index], list[Atom], list[Block]]]:
+    """Ways to write a sum of atoms as a sum over some variables of atoms times squared sums."""
+    yield variables, atoms, []
+    if len({atom[0] for atom in atoms}) == len(atoms) or len(variables) > _MAX_VARIABLES:
+        return
+    finite = [v for v in variables if sort_of(v) != TIME]
+    for size in range(len(finite), 1, -1):
+        for inner in combinations(finite, size):
+            blocks = Counter(closed(inner, atoms))
+            twice = [b for b, count in blocks.items() if summed(b) for _ in range(count // 2)]
+            if twice:
+                outer = [v for v in variables if v not in inner]
+                rest = tuple((blocks - Counter(twice * 2)).elements())
+                more, others = opened(rest, [*taken, *variables])
+                yield outer + more, others, twice
 
 
 def _patterns(term: Term) -> tuple[Variable, ...]:

@@ -143,6 +143,8 @@ class Tactics:
         yield from (partial(weaker.induction, context, goal, on, lambda _: weaker) for on in times)
         if node is not None:
             yield lambda: extremes.by_entries(context, goal, node, self)
+            if self.notes is not None:
+                yield lambda: search(2 * _GLANCE)
             return
         lemmas = list(islice(backward.applications(context, goal), 4)) if deliberate else []
         shallow = Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0)
@@ -179,7 +181,7 @@ class Tactics:
             yield lambda: structure.both_ways(context, goal, self)
         if goal is not FALSE and (goal.op == "lt" or not poly.keys() - {()} or context.has_bounds):
             yield lambda: structure.by_contradiction(
-                context, goal, Tactics(self.effort, self.notes, 0)
+                context, goal, Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0)
             )
         for on in () if _has_recurrence(context, goal) else _times(goal):
             yield partial(self.induction, context, goal, on, lambda name: self)

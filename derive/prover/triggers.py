@@ -11,11 +11,12 @@ from functools import cache
 from itertools import islice, product
 
 from ..kernel.atoms import HEADS
+from ..kernel.normal import normal
 from ..sorts import ClaimError, IndexSet, Sort, Variable, fits, is_index, resort, sets_in
 from ..terms import Term, alpha, head_of, lam, var
-from .clauses import Clause, pattern
+from .clauses import Clause, heads_in, pattern
 
-_ARITHMETIC = ("add", "sub", "mul", "neg", "sum", "series")
+ARITHMETIC = ("add", "sub", "mul", "neg", "sum", "series")
 _MAX_INSTANCES = 12
 _RANKS = {"defined": 0, "var": 2, "indicator": 2, "pow": 3, "div": 4, "size": 5}
 
@@ -71,7 +72,7 @@ class Match:
             names.update(zip(mine, inner, strict=True))
             typed = all(self.sorts(v.sort, w.sort) for v, w in zip(mine, inner, strict=True))
             return typed and self.terms(own(*map(var, mine)), other(*map(var, inner)), names)
-        if own.op in _ARITHMETIC and not self.strict and not own.free.isdisjoint(self.schematic):
+        if own.op in ARITHMETIC and not self.strict and not own.free.isdisjoint(self.schematic):
             return other.op == own.op and len(own.args) == len(other.args)
         data = names.get(own.data, own.data) if own.op == "var" else own.data
         same = own.op == other.op and len(own.args) == len(other.args) and data == other.data
@@ -125,7 +126,10 @@ def triggers(clause: Clause) -> list[int]:
 @cache
 def best_triggers(clause: Clause) -> list[int]:
     """The triggers that say most: those that call for the clause."""
-    ranks = {n: _RANKS.get(kind_of(n)[0], 1) - _is_particular(n) for n in triggers(clause)}
+    calling = triggers(clause)
+    if clause.reason.rewrites is not None:
+        calling = [n for n in heads_in(normal(clause.literal.args[0])[0]) if n in calling]
+    ranks = {n: _RANKS.get(kind_of(n)[0], 1) - _is_particular(n) for n in calling}
     return [n for n, rank in ranks.items() if rank == min(ranks.values())]
 
 
