@@ -5,7 +5,7 @@ Values and advantages take the step h as an argument, which stands for putting i
 
 from __future__ import annotations
 
-from ..claim import Claim, Use
+from ..claim import Claim, Have, Use
 from ..definitions import A_H, J_H, KL, Q_H, V_H, BigO, LittleO, d_H, dot, psi, quadratic, r_mean
 from ..notation import (
     And,
@@ -120,7 +120,33 @@ topic.theorem(
 gradient = Lambda(i, Grad(J_H[pi_theta], theta(i)))
 _slope = Sum(Grad(pi_theta(a | s), theta(i)) * A_H[pi_theta](h, s, a), a)
 
-topic.lemma("horizon-gradient", Claim(Eq(gradient(i), H * over_visitation(_slope, pi_theta))))
+_by_difference = ForAll(phi, Eq(gradient(i), Grad(advantages(pi_theta, pi_phi), theta(i))))
+topic.lemma(
+    "horizon-gradient",
+    Claim(
+        Eq(gradient(i), H * over_visitation(_slope, pi_theta)),
+        by=[
+            Have(
+                _by_difference,
+                (
+                    Have(
+                        ForAll(
+                            theta, Eq(J_H[pi_theta], J_H[pi_phi] + advantages(pi_theta, pi_phi))
+                        ),
+                        (
+                            Use(
+                                "performance-difference-finite-horizon",
+                                {pi: pi_phi, pi_new: pi_theta},
+                            ),
+                        ),
+                    ),
+                ),
+            ),
+            Eq(mean_advantage(pi_theta, pi_theta, s), 0),
+            Use(_by_difference, {phi: theta}),
+        ],
+    ),
+)
 
 
 def _surrogate(new: Term) -> Term:
@@ -190,7 +216,8 @@ F_H = define(
     Mean(psi(s, a, i) * psi(s, a, j), (s, d_H[pi_theta](s)), (a, pi_theta(a | s))),
 )
 
-_divergence = KL_paths[pi_theta, pi_phi]
+_log_ratio = Sum(pi_theta(a | s) * (log(pi_theta(a | s)) - log(pi_phi(a | s))), a)
+_divergence = H * Mean(_log_ratio, (s, d_H[pi_theta](s)))
 _past_quadratic = KL_paths[pi_theta, moved(Delta)] - H / 2 * quadratic(
     Lambda((i, j), F_H(i, j)), Delta
 )
@@ -202,9 +229,14 @@ topic.theorem(
     Claim(
         LittleO(_past_quadratic, dot(Delta, Delta), Delta),
         by=[
-            Eq(at_theta(_divergence), 0),
-            Eq(at_theta(Grad(_divergence, phi(i))), 0),
-            Eq(at_theta(Grad(_divergence, phi(i), phi(j))), H * F_H(i, j)),
+            ForAll(
+                Delta, Eq(KL_paths[pi_theta, moved(Delta)], _divergence.where({phi: theta + Delta}))
+            ),
+            Eq(at_theta(Grad(_log_ratio, phi(i))), 0),
+            Eq(
+                at_theta(Grad(_log_ratio, phi(i), phi(j))),
+                Mean(psi(s, a, i) * psi(s, a, j), (a, pi_theta(a | s))),
+            ),
             Use(
                 "second-order-error",
                 {F: Lambda(phi, _divergence), error: Lambda(Delta, _past_quadratic)},
