@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..notation import Eq, Identity, PseudoInverse
+from sympy import oo
+
+from ..notation import Eq, Identity, Indicator, MatrixPower, PseudoInverse, Sum
 from ..sorts import TIME, Variable, domain_of
 from ..terms import (
     Term,
     forall,
     fresh_copies,
     head_of,
+    is_natural,
     lam,
     lift,
     substitute,
@@ -38,9 +41,12 @@ def derivative(reader: Reader, term: Term) -> Poly:
     def d(x: Term) -> Term:
         return Term("derivative", (lam((theta,), x), point, *along))
 
+    def fixed(*indices: Term) -> bool:
+        return all(theta not in index.free for index in indices)
+
     def slope(atom: Term) -> Poly:
         match atom.op, atom.args:
-            case "var", indices if atom.data == theta and all(theta not in i.free for i in indices):
+            case "var", indices if atom.data == theta and fixed(*indices):
                 same = (Term("eq", pair) for pair in zip(indices, along, strict=True))
                 return reader.indicator(all_of(*same))
             case "exp", (x,):
@@ -51,6 +57,11 @@ def derivative(reader: Reader, term: Term) -> Poly:
             case "div", (_, x):
                 reader.needs.append(Term("ne", (x, lift(0))))
                 return reader.poly(-d(x) * at(atom) * at(atom))
+            case "matrix_power", (matrix, n, i, j) if is_natural(n) and fixed(n, i, j):
+                k, m, x, y = reader.fresh(Variable("k", TIME), Variable("m", TIME), *matrix.data)
+                around = at(MatrixPower(matrix, k)(i, x) * MatrixPower(matrix, m)(y, j))
+                inner = around * d(matrix(x, y)) * Indicator(Eq(k + m + 1, n))
+                return reader.poly(Sum(inner, (k, 0, oo), (m, 0, oo), x, y))
             case "relative_entropy", (x, y):
                 reader.needs += [x > 0 if theta in x.free else x >= 0, y > 0]
                 return reader.poly(d(x * (Term("log", (x,)) - Term("log", (y,)))))

@@ -16,12 +16,13 @@ from ..kernel.polynomial import summed
 from ..kernel.rules import difference, key
 from ..sorts import REAL, TIME, ClaimError, IndexSet, Variable
 from ..terms import Term, in_order, lift, subterms, var
-from . import backward, extremes, steps, structure, termwise
+from . import backward, extremes, means, steps, structure, termwise
 from .clauses import RELATIONS, Clause, Unproved
 from .context import Context
 from .derivation import Note
 from .search import Search
 from .triggers import Match, completed, made
+from .unrolling import UNROLLING_EFFORT, Unrolling, has_sums_over_time, is_about_paths
 
 MAIN_EFFORT = 1200  # Rows that the search for a claim's own relation may build.
 _GLANCE = 40  # Rows before a goal is simplified, or a lemma is applied backwards.
@@ -42,6 +43,7 @@ class Tactics:
     effort: int
     notes: list[Note] | None = None
     moves: int = 3  # How many standard moves may still be nested.
+    direct: bool = False  # Whether relations go to the direct search alone.
 
     def __call__(self, context: Context, goal: Term) -> Step | None:
         session, goal = context.session, plain(goal)
@@ -123,6 +125,9 @@ class Tactics:
                 goal, self(context, Term("eq", (difference(goal), lift(0))))
             )
             return
+        if self.direct:
+            yield lambda: self._unrolled(context, goal)
+            return
         try:
             searching = Search(context, goal, self.effort)
         except KernelError as error:
@@ -146,16 +151,36 @@ class Tactics:
             if self.notes is not None:
                 yield lambda: search(2 * _GLANCE)
             return
+        unrolls = self.notes is not None and is_about_paths(goal)
+        if unrolls and has_sums_over_time(goal):
+            yield lambda: self._unrolled(context, goal)
         lemmas = list(islice(backward.applications(context, goal), 4)) if deliberate else []
         shallow = Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0)
         yield from (partial(shallow._by_lemma, context, goal, lemma) for lemma in lemmas)
         yield lambda: search(_FIRST_TRY)
+        if unrolls and not has_sums_over_time(goal):
+            yield lambda: self._unrolled(context, goal)
         deeper = replace(weaker, moves=0)
         yield from (partial(deeper._by_lemma, context, goal, lemma) for lemma in lemmas)
         if self.moves > 0 and self.effort >= _LEAST_FOR_MOVES:
             yield from weaker._moves(context, goal, self.notes is not None)
         if self.effort > _FIRST_TRY:
             yield lambda: search(self.effort)
+
+    def _unrolled(self, context: Context, goal: Term) -> Step | None:
+        """By the direct search, if need be once for 0 and once for the successor of a time."""
+        bounds = [] if goal.op == "eq" else means.bounds(context, goal)
+        if goal.op != "eq" and not bounds:
+            return None
+        unrolling = Unrolling(context, goal, bounds)
+        if solution := unrolling.run(UNROLLING_EFFORT):
+            if self.notes is not None:
+                self.notes.append(Note(goal, solution))
+            return solution.proof
+        direct = replace(self, moves=self.moves - 1, direct=True)
+        for on in unrolling.counted() if self.moves > 0 else ():
+            return direct.induction(context, goal, on, lambda _: direct)
+        return None
 
     def _moves(
         self, context: Context, goal: Term, main: bool

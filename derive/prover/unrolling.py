@@ -1,0 +1,246 @@
+"""A direct search for relations between sums over time, such as expectations over paths.
+
+The general search tries each fact in both directions. This one rewrites in one direction only:
+it unfolds every definition down to the chain's kernels, sums out what has mean 1, and merges
+powers. What is then left must cancel by shifting and splitting sums, or by a hypothesis.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, partial
+from itertools import chain
+from math import inf
+
+from ..kernel import KernelError, axioms
+from ..kernel.atoms import head, inside, sort_of, term_of
+from ..kernel.normal import normal
+from ..kernel.polynomial import Monomial, Poly, add, multiply, opened, scale, summed, written
+from ..kernel.ranges import BELOW, EQUAL
+from ..kernel.rules import difference
+from ..sorts import TIME, Variable
+from ..terms import Term, forall, fresh_copies, in_order, lam, var
+from . import congruence, sources, steps, sums, support
+from .clauses import Clause, Reason, heads_in, proved_clause
+from .context import Context
+from .matching import Pattern, occurrences
+from .rows import Instance, Row, holds, settled
+from .search import Search, Solution
+from .triggers import opened_head
+
+_RANGE = Reason("the range of the sum", routine=True)
+_OVER_TIME = ("expect", "series", "partial_sum", "matrix_power")
+_CLOSED = ("max", "min", "argmax", "sup", "inf", "abs", "pinv", "inverse")  # Rewriting stops here.
+UNROLLING_EFFORT = 400  # Rows.
+_SIDE_EFFORT = 80
+_MAX_DEPTH = 3.0  # Of shifts and splits, one after another.
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """An equation, to be used where one of its monomials occurs."""
+
+    fact: Clause
+    pattern: Pattern
+    heads: frozenset[int]
+
+
+class _Endless(Exception):
+    """The rewriting has used up its rows."""
+
+
+def has_sums_over_time(term: Term) -> bool:
+    """Whether a term, as it is written, has an expectation over paths or a sum over time."""
+    return _reaches(term, True)
+
+
+def is_about_paths(term: Term) -> bool:
+    """Likewise, at any depth of definitions."""
+    return _reaches(term, False)
+
+
+@cache
+def _reaches(term: Term, inline: bool) -> bool:
+    if term.op == "defined":
+        return (term.data.inline or not inline) and _reaches(term.data.body, inline)
+    return term.op in _OVER_TIME or (
+        term.op not in _CLOSED and any(_reaches(arg, inline) for arg in term.args)
+    )
+
+
+class Unrolling(Search):
+    """`bounds` are inequalities of which the goal, if it is one too, is a sum."""
+
+    def __init__(self, context: Context, goal: Term, bounds: list[Clause]) -> None:
+        super().__init__(context, goal, UNROLLING_EFFORT)
+        self.bounds = bounds
+        self.rules: dict[int, list[_Rule]] = {}
+        self.reductions: dict[Monomial, Poly] = {}
+        self.expanded: set[Monomial] = set()
+        self.standing: list[_Rule] = []
+        self.hypotheses: list[_Rule] = []
+        self.times = [x for x in self.ground if sort_of(x) == TIME]
+        self.left: Poly = {}
+
+    def run(self, rows: int, depth: float = inf) -> Solution | None:
+        for fact in (c for c in self.context.known if not c.families):
+            for x in support.on_support(fact):
+                if x.literal.op == "eq":
+                    self.standing += self._rules(x, x.literal.args[1])
+            if fact.literal.op == "eq" and not fact.premises and fact.reason.routine:
+                self.standing += self._rules(fact, fact.literal.args[0])
+            elif fact.literal.op == "eq" and not fact.reason.routine:
+                self.hypotheses += self._rules(fact, difference(fact.literal))
+        try:
+            self.left = self._leftover(self.poly, 0.0)
+            self._relate(0.0, (Row((), (Instance(fact, ()),)) for fact in self.bounds), 0.0)
+            if self.signed:
+                self.rows[Row((), ())] = self._vector({(): Fraction(1)})
+            return self._attempt() or self._continue(rows, depth)
+        except _Endless:
+            return None
+
+    def _rules(self, fact: Clause, side: Term) -> list[_Rule]:
+        holes, found = [(head(var(v)), ()) for v in fact.schematic], []
+        for monomial in self.parameters.evaluated(normal(side)[0], 1) if fact.poly else ():
+            variables, atoms = opened(monomial, self.context.indices)
+            if atoms:
+                shape = Pattern(tuple(atoms), tuple(variables), frozenset((*holes, *variables)))
+                found.append(_Rule(fact, shape, frozenset(atom[0] for atom in atoms)))
+        return found
+
+    def _rows(self, rules: Iterable[_Rule], monomial: Monomial) -> Iterator[Row]:
+        variables, atoms = opened(monomial, self.taken)
+        heads = {atom[0] for atom in atoms}
+        for rule in (rule for rule in rules if rule.heads <= heads):
+            holes = [(head(var(v)), ()) for v in rule.fact.schematic]
+            for binding, still, rest in occurrences(rule.pattern, variables, atoms):
+                if all(x in binding for x in holes):
+                    one = Instance(rule.fact, tuple(binding[x] for x in holes))
+                    if self.facts.usable(one):
+                        yield Row(tuple(still), (one,), tuple(rest))
+
+    def _keep(self, row: Row) -> None:
+        self.built += 1
+        self.context.session.spend()
+        if self.built > UNROLLING_EFFORT:
+            raise _Endless
+        if row not in self.rows and (vector := self._vector(row.poly)):
+            self.rows[row] = vector
+            if not self.signed:
+                self.echelon.add(row, vector)
+
+    def _reduced(self, poly: Poly) -> Poly:
+        """A polynomial, rewritten until no rule applies. The rows that do so are kept."""
+        parts = []
+        for monomial, weight in poly.items():
+            core, own = self.parameters.split(monomial)
+            if core not in self.reductions:
+                self.reductions[core] = {core: Fraction(1)}
+                self.reductions[core] = self._rewritten(core)
+            parts.append(multiply(self.reductions[core], {own: weight}))
+        return add(*parts)
+
+    def _rewritten(self, monomial: Monomial) -> Poly:
+        whole = {monomial: Fraction(1)}
+        own = [rule for number in heads_in(whole) for rule in self._rules_for(number)]
+        for row in chain(self._rows([*self.standing, *own], monomial), self._decided(monomial)):
+            if monomial in row.poly:
+                self._keep(row)
+                return self._reduced(add(whole, scale(row.poly, -1 / row.poly[monomial])))
+        return whole
+
+    def _rules_for(self, number: int) -> list[_Rule]:
+        if number not in self.rules:
+            self.rules[number] = []
+            found = (self._rules(fact, side)[:1] for fact, side in self._equations(number))
+            self.rules[number] = [rule for rules in found for rule in rules]
+        return self.rules[number]
+
+    def _equations(self, number: int) -> Iterator[tuple[Clause, Term]]:
+        """The equations that an atom's head calls for, each with the side to be rewritten."""
+        term, names = opened_head(number)
+        if term.op == "defined" and is_about_paths(term):
+            yield from ((fact, term) for fact in sources.definition(number))
+        elif term.op == "matrix_power":
+            yield from self._powers(term, names)
+        elif term.op == "log":
+            yield from (
+                (fact, term) for fact in sources.logarithm(number) if term.args[0].op == "mul"
+            )
+        elif term.op == "div" and len(normal(term.args[1])[0]) == 1:
+            fact = self._lemma("reciprocal", {axioms.x.data: term.args[1]})
+            yield fact, fact.literal.args[0]
+        elif number == BELOW:
+            fact = self._lemma("count-range", {})
+            yield fact, fact.literal.args[0]
+        elif moving := sources.direction(number):
+            theta, point, varying = moving
+            for rule in (*self._rules_for(varying), *self.standing):
+                alone = len(rule.pattern.atoms) == 1 and varying in rule.heads
+                if alone and holds(self.context, rule.fact, _SIDE_EFFORT):
+                    proof = partial(settled, self.context, rule.fact, _SIDE_EFFORT)
+                    fact = sources.differentiated(rule.fact, theta, point, proof)
+                    yield fact, fact.literal.args[0]
+
+    def _lemma(self, name: str, values: dict[Variable, Term]) -> Clause:
+        (clause,) = self.context.session.named(name)
+        sets = {axioms.SET: x.data[0].sort for x in values.values() if x.op == "lam"}
+        return clause.instance(values, sets)
+
+    def _powers(self, term: Term, names: tuple[Variable, ...]) -> Iterator[tuple[Clause, Term]]:
+        matrix = term.args[0]
+        pair = fresh_copies(
+            (Variable("entry", v.sort) for v in matrix.data), self.context.variables
+        )
+        entry = normal(matrix(*map(var, pair)))[0]
+        if (simpler := self._reduced(entry)) != entry:
+            other = Term("matrix_power", (lam(pair, written(simpler)), *term.args[1:]))
+            yield from ((x, term) for x in congruence.by_arguments(term, other, names, term.free))
+            return
+        for name, side in (("matrix-power-rows", 0), ("powers-commute", 1), ("powers-add", 1)):
+            fact = self._lemma(name, {axioms.M.args[0].data: matrix})
+            yield fact, fact.literal.args[side]
+
+    def _decided(self, monomial: Monomial) -> Iterator[Row]:
+        """Rows that drop a comparison of times which the hypotheses settle."""
+        variables, atoms = opened(monomial, self.taken)
+        for n, atom in enumerate(atoms):
+            statement = term_of(atom).args[0] if atom[0] in (BELOW, EQUAL) else None
+            if statement is not None and not statement.free.isdisjoint(self.context.fixed):
+                summed = [term_of(v).data for v in variables if v in inside(atom)]
+                for name, claim in (("indicator-false", ~statement), ("indicator-true", statement)):
+                    if known := self.context.solve(forall(summed, claim), 12):
+                        rule = steps.axiom(name, {axioms.fact.data: statement})
+                        proof = steps.step("apply", rule, steps.specialise(known, map(var, summed)))
+                        one = Instance(proved_clause(proof, _RANGE), ())
+                        yield Row(tuple(variables), (one,), (*atoms[:n], *atoms[n + 1 :]))
+
+    def _leftover(self, poly: Poly, depth: float) -> Poly:
+        """What rewriting leaves of a polynomial. Each of its monomials is worked on in turn."""
+        start, left = len(self.reductions), self._reduced(poly)
+        for monomial in list(self.reductions)[start:] if depth < _MAX_DEPTH else ():
+            self._later(depth, self._relate, self._rows(self.hypotheses, monomial), depth + 1)
+        for monomial in self.parameters.evaluated(left, 1) if depth < _MAX_DEPTH else ():
+            if monomial not in self.expanded:
+                self.expanded.add(monomial)
+                cost = depth + 0.1 * sum(map(len, monomial))
+                self._later(cost, self._relate, sums.shifts(monomial, self.taken), depth + 1)
+                splits = sums.splits(monomial, self.taken, self.times)
+                self._later(cost + 0.9, self._relate, splits, depth + 1.5)
+        return left
+
+    def _relate(self, _: float, rows: Iterable[Row], depth: float) -> None:
+        for row in rows:
+            with suppress(KernelError):
+                self._keep(row)
+                self._leftover(row.poly, depth)
+
+    def counted(self) -> list[Variable]:
+        """The times that the goal sets equal to a sum's own, or counts steps by."""
+        guards = [x for m in self.left for b in m if summed(b) for x in b if x[0] == EQUAL]
+        ends = {term_of(x) for guard in guards for x in guard[1] if x in self.times}
+        return in_order(x.data for x in ends if x.op == "var" and not x.args)
