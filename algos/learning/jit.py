@@ -5,7 +5,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
 
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 
 from algos import formulas
 from numeric.compiled import compiled
@@ -41,6 +44,21 @@ def cached(function: Callable[..., Any]) -> Any:
     """
     function.__qualname__ += f"_{_DIGEST}"
     return compiled(function)
+
+
+@intrinsic
+def prefetch(context: Any, array: Any, position: Any) -> Any:
+    """Start loading an entry of a flat array into the processor's cache. No position can fault."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        read_keep_data = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(hint, [address, *read_keep_data])
+
+    return types.void(array, types.int64), emit
 
 
 for _formula in _FORMULAS:

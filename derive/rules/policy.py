@@ -1,7 +1,7 @@
 """The formulas of policy optimisation."""
 
 from ..notation import Max, Min, sqrt
-from ..terms import Term
+from ..terms import Term, lift
 from .learning import lambda_return, move_towards, semi_gradient, td_error
 from .planning import advantage, backup
 from .rule import Algorithm, rule
@@ -34,7 +34,7 @@ def npg_multiplier(delta: Term, curvature: Term) -> Term:
 @rule("trpo-bound-kl")
 def trpo_penalty(epsilon: Term, gamma: Term, divergence: Term) -> Term:
     """The most by which J can fall short of the surrogate, where ε is max |A|."""
-    return 4 * epsilon * gamma / (1 - gamma) ** 2 * divergence
+    return lift(4) * epsilon * gamma / (1 - gamma) ** 2 * divergence
 
 
 @rule("ppo-clip-lower-bound")

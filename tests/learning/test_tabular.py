@@ -180,6 +180,12 @@ def test_off_policy_mc_approaches_the_targets_values(random_mdp, weighted):
     assert_allclose(learned.q, exact.q, atol=0.05)
 
 
+def test_a_model_too_large_for_the_processors_cache():
+    mdp = algos.models.garnet(3000, 4, branching=3, gamma=0.3)
+    learned = algos.q_learning(mdp, steps=3_000_000, epsilon=1, step_size=PerVisit(0.8), horizon=2)
+    assert np.abs(learned.q - algos.solve(mdp).q).max() < 0.06
+
+
 def test_q_learning_solves_taxi():
     mdp = MDP.from_gymnasium("Taxi-v4", 0.99)
     learned = algos.q_learning(mdp, steps=500_000, step_size=1, epsilon=0.5, horizon=200)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import algos
-from algos.approximation import Network
+from algos.approximation import Linear, Network
 
 torch = pytest.importorskip("torch")
 nn = torch.nn
@@ -87,3 +87,14 @@ def test_an_embedding_serves_in_an_exact_method(random_mdp):
 def test_a_module_that_does_not_fit(module, message):
     with pytest.raises(ValueError, match=message):
         algos.trpo("CartPole-v1", policy=module, steps=10)
+
+
+def test_the_adapter_serves_the_value_methods_too():
+    module = torch.nn.Linear(4, 2, bias=False).double()
+    adapter = algos.policy.TorchModule(module, 2)
+    linear = Linear(4, 2, module.weight.detach().numpy().T)
+    first, second = (
+        algos.semi_gradient_sarsa("CartPole-v1", form, gamma=0.9, lam=0.5, steps=100)
+        for form in (adapter, linear)
+    )
+    np.testing.assert_allclose(first.parameters.reshape(2, 4).T, second.approximator.weights)

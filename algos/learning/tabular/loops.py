@@ -13,7 +13,14 @@ from algos.learning.jit import cached
 from algos.learning.run import Run
 from algos.learning.source import Live, Source
 from algos.learning.tabular.dispatch import Step, act, learn
-from algos.learning.tabular.sampling import Simulator, draw, draw_start, simulator
+from algos.learning.tabular.sampling import (
+    Simulator,
+    draw,
+    draw_start,
+    is_large,
+    look_ahead,
+    simulator,
+)
 from algos.training import Setting
 
 BLOCK = 2**16  # steps between chances for Ctrl-C
@@ -70,6 +77,7 @@ def _simulate(
     state, action = position["state"], position["action"]
     time, total = position["time"], position["total"]
     taken = episodes = 0
+    large = is_large(model)
     remaining = last_step - position["steps"]
     while taken < count and episodes < len(returns):
         step_size = step_sizes[np.uint64(min(taken, len(step_sizes) - 1))]
@@ -78,6 +86,8 @@ def _simulate(
             state = draw_start(model)
             action = np.uint32(act(agent, np.int64(state), epsilon))
         following, place = draw(model, np.int64(state), np.int64(action))
+        if large:
+            look_ahead(model, np.int64(following))
         payoff = model.payoffs[place]
         reward, terminated = payoff["reward"], payoff["terminated"]
         taken += 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from algos.approximation import Array
 from algos.environments.mdp_env import live_start
-from algos.learning.jit import Whole, cached, inlined
+from algos.learning.jit import Whole, cached, inlined, prefetch
 from numeric import MDP
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -18,6 +18,8 @@ _MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _COLUMN = np.dtype([(name, "u4") for name in ("keep", "alias", "state", "alias_state")])
 _PAYOFF = np.dtype([("reward", "f8"), ("terminated", "?")], align=True)
 _MOST_PADDING = 2  # times the outcomes that there are
+_CACHED_COLUMNS = 2**15  # more than this many do not stay in the processor's cache
+_COLUMNS_A_LINE, _MOST_PREFETCHED = 4, 32
 
 
 def new_stream(rng: np.random.Generator) -> Array:
@@ -45,7 +47,7 @@ def _scaled(bits: Any, count: Any) -> Any:
 
 
 @inlined
-def below(stream: Array, count: int) -> Any:
+def below(stream: Array, count: Whole) -> Any:
     """A whole number in [0, count)."""
     return np.int64(_scaled(_bits(stream), count))
 
@@ -54,11 +56,13 @@ class Simulator(NamedTuple):
     """An MDP's outcomes, drawn in constant time. The last row is the start distribution.
 
     If ``width`` is not 0, the other rows are all padded to it, which saves reading ``offsets``.
+    ``payoffs`` has an entry for each column, or ``by_row`` if all outcomes of a row pay alike.
     """
 
     offsets: Array
     columns: Array
     payoffs: Array
+    by_row: bool
     width: int
     n_actions: int
     largest_reward: float
@@ -86,15 +90,19 @@ def _build(mdp: MDP) -> Simulator:
         padded = width * np.arange(len(offsets))
         places, offsets = np.arange(count) + np.repeat((padded - offsets)[:-1], lengths), padded
     end, size = offsets[-1], offsets[-1] + len(starts)
-    columns, payoffs, mass = np.zeros(size, _COLUMN), np.zeros(size, _PAYOFF), np.zeros(size)
+    columns, mass = np.zeros(size, _COLUMN), np.zeros(size)
     mass[places], mass[end:] = probability, start[starts]
     columns["state"][places], columns["state"][end:] = next_state, starts
-    payoffs["reward"][places], payoffs["terminated"][places] = reward, terminated
+    rows = mdp.outcomes.rows()
+    differs = (reward[1:] != reward[:-1]) | (terminated[1:] != terminated[:-1])
+    by_row = not (differs & (rows[1:] == rows[:-1])).any()
+    payoffs, paid = np.zeros(len(lengths) if by_row else size, _PAYOFF), rows if by_row else places
+    payoffs["reward"][paid], payoffs["terminated"][paid] = reward, terminated
     offsets = np.append(offsets, size)
     _fill_aliases(offsets, mass, columns)
     largest, no_stream = float(np.abs(reward).max()), np.zeros(0, np.uint64)
     offsets = offsets.astype(np.uint32)
-    return Simulator(offsets, columns, payoffs, width, mdp.n_actions, largest, no_stream)
+    return Simulator(offsets, columns, payoffs, by_row, width, mdp.n_actions, largest, no_stream)
 
 
 @cached
@@ -137,9 +145,28 @@ def draw(model: Simulator, state: Whole, action: Whole) -> Any:
     """The next state, and the place of its reward in ``payoffs``."""
     row = np.uint64(state * model.n_actions + action)
     if model.width:
-        return _draw_among(model, row * np.uint64(model.width), np.uint64(model.width))
-    first = np.uint64(model.offsets[row])
-    return _draw_among(model, first, model.offsets[row + np.uint64(1)] - first)
+        first, count = row * np.uint64(model.width), np.uint64(model.width)
+    else:
+        first = np.uint64(model.offsets[row])
+        count = model.offsets[row + np.uint64(1)] - first
+    following, place = _draw_among(model, first, count)
+    return following, row if model.by_row else place
+
+
+@inlined
+def is_large(model: Simulator) -> bool:
+    return len(model.columns) > _CACHED_COLUMNS
+
+
+@inlined
+def look_ahead(model: Simulator, state: Whole) -> None:
+    """Load a state's outcomes while its action is being chosen, instead of afterwards."""
+    span = model.n_actions * model.width
+    if span <= _MOST_PREFETCHED:
+        for column in range(0, span + _COLUMNS_A_LINE - 1, _COLUMNS_A_LINE):
+            prefetch(model.columns, state * span + column)
+    if model.by_row:
+        prefetch(model.payoffs, state * model.n_actions)
 
 
 @inlined

@@ -6,13 +6,14 @@ import numpy as np
 
 from algos.approximation import Array
 from algos.formulas import epsilon_greedy, move_towards, running_mean
-from algos.learning.jit import Whole, inlined
+from algos.learning.jit import Whole, inlined, prefetch
 from algos.learning.tabular.sampling import below, new_stream, uniform
 
 # What a step needs to know of a state's row of Q. No action but the greedy one exceeds "rival".
 _BEST = np.dtype(
     [(name, "f8") for name in ("value", "rival", "total")] + [("action", "u4"), ("ties", "u4")]
 )
+_CACHED_ENTRIES = 2**12  # a larger table does not stay in the processor's nearest cache
 
 
 class Estimates(NamedTuple):
@@ -102,6 +103,9 @@ def improve(policy: Greedy, state: Whole, action: Whole, step_size: float, targe
 def choose(policy: Greedy, state: Whole, epsilon: float) -> Any:
     """Draw from the ε-greedy policy, in which tied actions share the greedy mass."""
     q, row, best = policy.q.values, state * policy.n_actions, policy.best[np.uint64(state)]
+    if len(q) > _CACHED_ENTRIES:  # for the update that follows
+        prefetch(q, row)
+        prefetch(policy.q.visits, row)
     if uniform(policy.stream) < epsilon:
         action = below(policy.stream, policy.n_actions)
         if policy.choices[state] < policy.n_actions:
