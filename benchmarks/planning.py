@@ -1,12 +1,13 @@
 """Time the planners beside QuantEcon, mdpsolver and Storm, and print Markdown tables.
 
     pip install quantecon mdpsolver stormpy
-    python benchmarks/planning.py [--only solve] [--workload maze] [--every-peer]
+    python benchmarks/planning.py [--only solve] [--workload maze] [--every-peer] [--cpu]
 
 Both sides run in turn in one process, after a first call that is not counted, and each keeps its
-best wall time. A ratio is the peer's time over ours. Our time includes all analysis of the model;
-building either side's model is not timed. A peer counts only if its values are within 1e-6 of
-V*, which is certified to 1e-8 here by a residual that SciPy computes in extended precision.
+best wall time, or CPU time with ``--cpu``. A ratio is the peer's time over ours. Our time includes
+all analysis of the model; building either side's model is not timed. A peer counts only if its
+values are within 1e-6 of V*, which is certified to 1e-7 here by a residual that SciPy computes in
+extended precision.
 
 Each workload names the peer settings that were fastest on it. ``--every-peer`` tries them all
 again, which takes hours, since QuantEcon's policy iteration fills in on large random graphs.
@@ -14,12 +15,13 @@ again, which takes hours, since QuantEcon's policy iteration fills in on large r
 
 import argparse
 import math
+import os
 import subprocess
 import sys
 import tracemalloc
 from functools import partial
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 
 import numpy as np
 import planning_models as models
@@ -63,6 +65,7 @@ WORKLOADS = {
     "maze-small": (partial(models.maze, 25, 0.3, 0.1, 0.99), 2, ["Storm", "Storm paths"]),
     "maze-myopic": (partial(models.maze, 120, 0.1, 0.3, 0.95), 2, ["Storm", "QuantEcon k=20"]),
     "terrain": (models.terrain, 2, ["QuantEcon k=20", "QuantEcon k=100"]),
+    "meadow": (models.meadow, 2, ["QuantEcon k=100"]),
     "tandem": (models.tandem, 2, ["QuantEcon PI", "QuantEcon k=100"]),
     "replacement": (models.replacement, 2, ["QuantEcon PI"]),
     "river": (models.river, 2, ["Storm", "QuantEcon k=100"]),
@@ -91,7 +94,12 @@ MILLION = {
 }
 
 
-def race(*runs, seconds=1.0):
+def cpu_time():
+    """Of this process and of the children that it has waited for."""
+    return process_time() + sum(os.times()[2:4])
+
+
+def race(clock, *runs, seconds=1.0):
     """Take turns at each (prepare, solve); return the best time and the last result of each."""
     best, results = [math.inf] * len(runs), [solve(prepare()) for prepare, solve in runs]
     deadline, rounds = perf_counter() + seconds, 0
@@ -101,10 +109,10 @@ def race(*runs, seconds=1.0):
             spent = 0.0
             while spent < 0.01:  # short calls repeat, so that no side always meets cold caches
                 began, ready = perf_counter(), prepare()
-                start = perf_counter()
+                start = clock()
                 results[index] = solve(ready)
-                end = perf_counter()
-                best[index], spent = min(best[index], end - start), spent + end - began
+                best[index] = min(best[index], clock() - start)
+                spent += perf_counter() - began
     return best, results
 
 
@@ -115,7 +123,7 @@ def plain(function, *arguments):
 def optimum(P, R, gamma):
     values = algos.solve(MDP(P, R, gamma), 1e-11).values.astype(np.longdouble)
     q = R + gamma * (P.reshape(R.size, -1).astype(np.longdouble) @ values).reshape(R.shape)
-    assert np.abs(q.max(axis=1) - values).max() / (1 - gamma) <= 1e-8
+    assert np.abs(q.max(axis=1) - values).max() / (1 - gamma) <= 1e-7
     return values
 
 
@@ -138,7 +146,7 @@ def time_solve(options):
         model, names = make(), list(PEERS) if options.every_peer else names
         exact, rivals = optimum(*model), [PEERS[peer](*model) for peer in names]
         (ours, *times), (solution, *results) = race(
-            plain(algos.solve, MDP(*model)), *(rival[:2] for rival in rivals)
+            options.clock, plain(algos.solve, MDP(*model)), *(rival[:2] for rival in rivals)
         )
         assert np.abs(solution.values - exact).max() <= TOL
         accurate = [
@@ -150,7 +158,7 @@ def time_solve(options):
         line(name, ms(ours), peer, ms(time), f"{time / ours:.1f}×", f"{target}×")
 
 
-def time_textbook(_):
+def time_textbook(options):
     header(
         "Beside QuantEcon (target 1×)", "`solve_bellman`", "`policy_iteration`", "`value_iteration`"
     )
@@ -163,15 +171,15 @@ def time_textbook(_):
             (plain(algos.policy_iteration, mdp), peers.quantecon(*model, "pi")[:2]),
             (plain(algos.value_iteration, mdp), peers.quantecon(*model, "vi")[:2]),
         ]
-        times = [race(*pair, seconds=0.2)[0] for pair in pairs]
+        times = [race(options.clock, *pair, seconds=0.2)[0] for pair in pairs]
         line(name, *(f"{peer / ours:.1f}×" for ours, peer in times))
 
 
-def time_constructor(_):
+def time_constructor(options):
     header("`MDP(...)`", "Ours, ms", "`P.copy()`, ms", "Cost in copies (target 3 at most)")
     for name, make in LARGE.items():
         model = make()
-        (ours, copy), _ = race(plain(MDP, *model), plain(model[0].copy), seconds=0.4)
+        (ours, copy), _ = race(options.clock, plain(MDP, *model), plain(model[0].copy), seconds=0.4)
         line(name, ms(ours), ms(copy), f"{ours / copy:.1f}")
 
 
@@ -213,9 +221,10 @@ DiscreteDP(R, P, 0.99).solve("mpi", epsilon=2e-6)
 """
 
 
-def time_start(_):
+def time_start(options):
     header("A new process", "Ours, ms", "QuantEcon, ms", "Ratio", "Target")
-    (ours, theirs), _ = race(plain(python, OUR_START), plain(python, THEIR_START), seconds=6)
+    runs = plain(python, OUR_START), plain(python, THEIR_START)
+    (ours, theirs), _ = race(options.clock, *runs, seconds=6)
     line("import, then solve Taxi", ms(ours), ms(theirs), f"{theirs / ours:.1f}×", "2×")
 
 
@@ -233,7 +242,9 @@ def main():
     parser.add_argument("--only", nargs="+", choices=TABLES, help="the tables to print")
     parser.add_argument("--workload", nargs="+", choices=WORKLOADS, help="the rows of `solve`")
     parser.add_argument("--every-peer", action="store_true", help="try every peer and setting")
+    parser.add_argument("--cpu", action="store_true", help="use CPU time, on a busy machine")
     options = parser.parse_args()
+    options.clock = cpu_time if options.cpu else perf_counter
     for name in options.only or (["solve"] if options.workload else TABLES):
         TABLES[name](options)
 

@@ -148,6 +148,12 @@ def terrain(side=150, slip=0.1, n_goals=3, gamma=0.995, seed=0):
     return _slippery(move, slip, R, gamma)
 
 
+def meadow(side=120, slip=0.2, gamma=0.99, seed=0):
+    """An open, slippery grid with random rewards and no goal: the best policy has many loops."""
+    R = np.random.default_rng(seed).random((side * side, 4))
+    return _slippery(_neighbours(side), slip, R, gamma)
+
+
 def clusters(n_states=20_000, n_clusters=10, leak=0.002, gamma=0.995, seed=0):
     """Random transitions inside clusters that are rarely left."""
     rng = np.random.default_rng(seed)

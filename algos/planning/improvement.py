@@ -10,8 +10,10 @@ from .backups import apply_policy, gauss_seidel
 from .certificate import Iterate
 from .focus import LEAST_ENTRIES, focus_on
 from .linear import LinearSolver, Method, largest
+from .problem import Problem
 
 SWEEP_AFTER = 3  # rounds; most searches are over by then
+PAIRS_PER_FILL, MOST_PAIRS = 7, 10
 FOCUSED_ROUNDS = 30
 PATIENCE = 4  # rounds without a switch or a smaller residual before rounding gets the blame
 
@@ -49,15 +51,23 @@ def iterate_policies(
             goal = max(goal, largest(residual) * 0.01 * 0.8**rounds)
         iterate.values += solver.solve(rows, residual, goal)
         rounds += 1
-        searching = not exact and not focused and rounds > SWEEP_AFTER and iterate.switches
-        if searching and iterate.ceilings is None:
-            gauss_seidel(P, R, gamma, iterate.values, 2)
+        if not (exact or focused) and iterate.switches and iterate.ceilings is None:
+            for _ in range(_sweep_pairs(problem, solver, rounds)):
+                gauss_seidel(P, R, gamma, iterate.values, 2)
         before, earlier = iterate.residual, iterate.policy.astype(np.int32) if may_focus else None
         iterate.back_up()
         if stop is not None and stop(iterate):
             return
         lost = iterate.residual >= before and iterate.residual <= 100 * iterate.noise
         stalls += lost or (iterate.switches == 0 and iterate.residual >= before)
+
+
+def _sweep_pairs(problem: Problem, solver: LinearSolver, rounds: int) -> int:
+    """Sweeps save rounds, so the dearer an elimination is, the more of them are worthwhile."""
+    if problem.R.shape[1] == 1:
+        return 0
+    fill = 0 if solver.factors is None else solver.factors.bounds[-1] / problem.entries
+    return max(min(int(PAIRS_PER_FILL * fill), MOST_PAIRS), int(rounds > SWEEP_AFTER))
 
 
 def _search_near(iterate: Iterate, switched: Bools, tol: float) -> bool:

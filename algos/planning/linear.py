@@ -12,12 +12,13 @@ from numeric.mdp.matrix import row_width
 
 from .backups import apply_policy
 from .banded import solve_banded
-from .elimination import downstream_first, factorise
+from .elimination import Factors, downstream_first, factorise
 from .problem import Rows, rows_of
 from .results import Actions
 from .structure import expands
 
 NEGLIGIBLE = 1e-18  # fill that an exact elimination may drop
+ROUGH = 0.08  # of an average entry: what an incomplete one drops, until that proves too much
 DIRECT_STATES = 150  # a dense solve of this size costs less than a few Krylov steps
 
 Operator = Callable[[Floats], Floats]
@@ -41,8 +42,10 @@ class LinearSolver:
         self.P, self.gamma = P, gamma
         self.sparse = type(P) is tuple
         self.method: Method | None = None
+        self.factors: Factors | None = None
+        self.factored_rows: Any = None
         self.cheap = 12 + width
-        self.drop, self.effort = 3e-3, 200 + width
+        self.drop, self.effort = ROUGH / max(width, 4), 200 + width
         # Dropped probability can pass for a self-loop only where rows are distributions.
         self.keep = 0.0 if transposed else 0.95
 
@@ -86,23 +89,27 @@ class LinearSolver:
             )
         if self.method == Method.BANDED:
             return solve_banded(P, rows, gamma, right)
-        if self.method == Method.IN_ORDER:
-            order = np.arange(len(rows), dtype=np.int32)
-        else:
-            order = downstream_first(P, rows)
-        if self.method < Method.KRYLOV:
-            factors = factorise(P, rows, gamma, order, NEGLIGIBLE, 0.0, self.cheap)
-            return None if factors is None else factors.solve(right)
-        drop = self.drop
-        while (factors := factorise(P, rows, gamma, order, drop, self.keep, self.effort)) is None:
-            drop *= 8
-        if drop <= NEGLIGIBLE:
-            return factors.solve(right)
-        solution = bicgstab(apply, factors.solve, right, goal, patience=self.effort // 4)
-        self.drop = drop
+        if self.factors is None or not np.array_equal(rows, self.factored_rows):
+            self.factors = None  # frees their memory for the next ones
+            self.factors, self.factored_rows = self._factorise(rows), rows
+        if self.factors is None:
+            return None
+        if self.method < Method.KRYLOV or self.drop <= NEGLIGIBLE:
+            return self.factors.solve(right)
+        solution = bicgstab(apply, self.factors.solve, right, goal, patience=self.effort // 4)
         if solution is None:
-            self.drop, self.effort = drop / 1000, self.effort * 4
+            self.factors, self.drop, self.effort = None, self.drop / 1000, self.effort * 4
         return solution
+
+    def _factorise(self, rows: Actions) -> Factors | None:
+        P, gamma = self.P, self.gamma
+        in_order = self.method == Method.IN_ORDER
+        order = np.arange(len(rows), dtype=np.int32) if in_order else downstream_first(P, rows)
+        if self.method != Method.INCOMPLETE:
+            return factorise(P, rows, gamma, order, NEGLIGIBLE, 0.0, self.cheap)
+        while not (factors := factorise(P, rows, gamma, order, self.drop, self.keep, self.effort)):
+            self.drop *= 8
+        return factors
 
 
 def _solve_dense(P: Floats, gamma: float, right: Floats) -> Floats:

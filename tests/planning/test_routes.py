@@ -35,6 +35,7 @@ MODELS = {
     "river": (lambda: family.river(600), GOALS),
     "queue": (lambda: family.queue(2000, 0.3, 0.9999), POLICIES),
     "inventory": (lambda: family.inventory(5000, 5, 4), POLICIES),
+    "meadow": (lambda: family.meadow(30), POLICIES),
     "tandem": (lambda: family.tandem(30), POLICIES),
     "replacement": (lambda: family.replacement(1000), POLICIES),
 }
