@@ -83,8 +83,8 @@ class Checker:
 
         return self._once(search, "screen", claim)
 
-    def refute(self, claim: Claim) -> Step:
-        """The verdict on a claim that is expected to fail, for which no proof is sought."""
+    def test(self, claim: Claim) -> Step:
+        """The evaluator's verdict on a claim for which no proof is sought."""
         step = Step(verdict=Verdict.UNREAD, statement=latex(claim.statement), subject=claim)
         return _unproved(step, self.examine(claim))
 

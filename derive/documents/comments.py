@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .errors import Unreadable
 from .facts import relations_in
-from .meaning.notation import ARBITRARY, KIND_NAMES, MEANING_NAMES, Pattern
+from .meaning.notation import ARBITRARY, KIND_NAMES, MEANING_NAMES, USUAL, Pattern
 from .sources.macros import Macros
 from .sources.tokens import tokens_of
 from .syntax.clean import DEFINES, clean
@@ -59,7 +59,10 @@ def understood(text: str, macros: Macros) -> str | Let | Assume | Is:
         return Assume(found)
     if (match := _DECLARATION.fullmatch(" ".join(text.split()))) is None:
         raise Unreadable(f"it must be one of {_FORMS}")
-    known, symbol = (ARBITRARY, *KIND_NAMES, *MEANING_NAMES), factors(read(match["symbol"]))[0]
+    known, symbol = (
+        (ARBITRARY, USUAL, *KIND_NAMES, *MEANING_NAMES),
+        factors(read(match["symbol"]))[0],
+    )
     if match["meaning"] not in known or not isinstance(symbol, Symbol):
         raise Unreadable(f"a symbol can be one of these: {', '.join(known)}")
     return Is(symbol, match["meaning"])

@@ -13,3 +13,7 @@ class Unreadable(Exception):
     def __init__(self, reason: str, unlock: str = "") -> None:
         super().__init__(reason)
         self.reason, self.unlock = reason, unlock
+
+
+class Misfit(Unreadable):
+    """One guess at the meaning does not fit, which says little about the formula itself."""

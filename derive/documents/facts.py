@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from .errors import Unreadable
-from .meaning.letters import BINDERS, among, letter_kinds, word
+from .meaning.letters import BINDERS, among, bound_by, letter_kinds, tags, word
 from .meaning.notation import Pattern, formula
 from .meaning.relations import OPS
 from .prose import Caveat, Sentence
@@ -26,6 +26,7 @@ class Fact:
 
     relation: Relation
     assumed: bool
+    stated: bool = False  # In a comment.
 
     @cached_property
     def letters(self) -> frozenset[str]:
@@ -39,16 +40,30 @@ class Fact:
         return bound and len(heads) == 1 and among(heads[0], "rewards")
 
     @property
+    def is_premise(self) -> bool:
+        """Whether a proof may take it to hold, for every value of its indices."""
+        return self.stated or (self.assumed and not self.is_inductive)
+
+    @property
     def is_case(self) -> bool:
         """Whether it picks a value for a letter, as λ = 0 does, or only orders some indices."""
         left, right = self.relation.sides[0], self.relation.sides[-1]
         numbered = isinstance(left, Symbol) and _is_constant(right) and "=" in self.relation.signs
+        numbered &= isinstance(left, Symbol) and not (among(left, "values") and left.subs)
         return numbered or all(map(is_index_letter, self.letters))
+
+    @cached_property
+    def is_inductive(self) -> bool:
+        """Whether it speaks of one member of a sequence, as the hypothesis of an induction does."""
+        scripts = (s for symbol in symbols(self.relation) for t in tags(symbol) for s in symbols(t))
+        bound = {node for symbol in symbols(self.relation) for node in bound_by(symbol)}
+        timed = any(letter_kinds(s.name)[-1:] == ("time",) and s not in bound for s in scripts)
+        return timed and not self.on_rewards
 
     def concerns(self, letters: frozenset[str]) -> bool:
         """Whether it could bear on a step that is written with these letters."""
         own = frozenset(name for name in self.letters if not is_index_letter(name))
-        if self.on_rewards:
+        if self.on_rewards or (self.stated and own):
             return True
         if not own:
             return self.letters <= letters

@@ -18,5 +18,6 @@ ATTEMPTS = 48  # Combinations of meanings tried for one step.
 READINGS = 16  # Different readings checked for one step.
 HYPOTHESES = 6  # Nearby hypotheses that one step may use.
 PROOFS = 3  # Readings or repairs of one step for which a proof is sought.
+SECOND_SEARCH = 1_500  # Steps of proof search for any but the likeliest reading.
 LEMMAS = 6  # Earlier steps that one step's proof may use.
 REPAIRS = 60  # Small edits tried on a refuted step.

@@ -22,6 +22,7 @@ class Known(Enum):
 
     NEW = auto()
     GIVEN = auto()  # A part of the MDP or a policy, which an equation can only specify.
+    EXPLAINED = auto()  # The same, spelt out as a probability or a mean, which changes nothing.
     LOOSE = auto()  # Standard, but authors give the letter other meanings freely.
     STANDARD = auto()
     DOCUMENTED = auto()
@@ -40,6 +41,11 @@ class Naming:
             return None
         rule = Rule(pattern, left, body, setting.position, setting.section, setting.ranges)
         known = _known(rule, setting)
+        first = None if body is None else factors(body)[0]
+        spelt_out = among(first, "probabilities") or among(first, "expectations")
+        if known == Known.GIVEN and spelt_out and body is not None and len(factors(body)) == 2:
+            if not has_letter(body, r"\gamma", r"\log", "V", "v", "Q", "q"):
+                known = Known.EXPLAINED
         return cls(replace(rule, is_new=known == Known.NEW), known)
 
     @property
@@ -65,20 +71,25 @@ class Naming:
         )
         return self.rule.recursive and not (timed and self.known == Known.NEW)
 
+    @property
+    def is_relation(self) -> bool:
+        """Whether it relates a quantity with a settled meaning to itself or to other values."""
+        used = list(symbols(self.rule.body)) if self.rule.body is not None else []
+        valued = any(among(s, "values") or among(s, "operators") or s.name == "I" for s in used)
+        return self.rule.recursive or (self.known == Known.STANDARD and valued)
+
     def is_firm(self, cue: Cue) -> bool:
         """Whether it is a definition, unless it agrees with the meaning that its symbol has."""
-        if self.known in (Known.NEW, Known.GIVEN) or cue in (Cue.DEFINES, Cue.NAMES):
+        if self.known in (Known.NEW, Known.GIVEN, Known.EXPLAINED) or cue == Cue.DEFINES:
+            return True
+        if cue == Cue.NAMES and not self.is_relation:
             return True
         return self.known == Known.LOOSE and cue != Cue.DERIVES and not self.rule.recursive
 
     def may_redefine(self, cue: Cue, links: int) -> bool:
         """Whether, if it fails, the author may have meant to change the symbol's meaning."""
-        body = self.rule.body
-        if body is None or self.rule.recursive:
-            return False
-        if self.known == Known.STANDARD:
-            valued = any(among(s, "values") or among(s, "operators") for s in symbols(body))
-            return not valued and not has_letter(body, "I")
+        if self.rule.recursive or self.known == Known.STANDARD:
+            return not self.is_relation
         return self.known == Known.LOOSE or not (cue == Cue.DERIVES or links > 1)
 
 

@@ -14,7 +14,7 @@ from .facts import Context, Fact
 from .links import Document, Link, Role
 from .meaning.attempts import Doubt
 from .meaning.letters import among, has_letter, letter_kinds, word
-from .meaning.notation import ARBITRARY, Declaration, Notation, Rule
+from .meaning.notation import ARBITRARY, USUAL, Declaration, Notation, Rule
 from .meaning.scope import Range, Setting
 from .naming import Known, Naming
 from .prose import Cue, Sentence
@@ -161,7 +161,7 @@ class _Outline:
             assert naming is not None
             self.notation.define(replace(naming.rule, stated=True))
         elif isinstance(wish, comments.Assume):
-            self.stated += [Fact(relation, True) for relation in wish.relations]
+            self.stated += [Fact(relation, True, True) for relation in wish.relations]
         elif isinstance(wish, comments.Is):
             self.position += 1
             self.notation.declare(Declaration(wish.symbol, wish.meaning, self.position))
@@ -209,7 +209,11 @@ class _Outline:
     def _sentence(self, sentence: Sentence) -> Context:
         found = Context(caveats=dict.fromkeys(prose.caveats(sentence.text)))
         self.section.undiscounted |= bool(_UNDISCOUNTED.search(sentence.text))
-        for tokens in sentence.arbitrary():
+        for tokens in sentence.called(USUAL):
+            if isinstance(node := facts.parsed(tokens), Symbol):
+                self.position += 1
+                self.notation.declare(Declaration(node, USUAL, self.position, self.section.number))
+        for tokens in sentence.called(ARBITRARY):
             for item in items(node) if (node := facts.parsed(tokens)) is not None else ():
                 self._arbitrary(factors(item.sides[0] if isinstance(item, Relation) else item)[0])
         lasting = []
@@ -233,6 +237,10 @@ class _Outline:
 
     def _keep(self, found: Context, lasting: list[Fact], everywhere: bool) -> None:
         """Record what a sentence or a displayed premise says, for as far as it reaches."""
+        starts = [
+            f for f in found.facts if not f.assumed and not f.is_case and "=" in f.relation.signs
+        ]
+        self.section.said.facts += [f for f in starts if facts.is_number(f.relation.sides[-1])]
         passing = facts.cited(
             f for f in found.facts if f.assumed and not f.is_case and f not in lasting
         )
@@ -272,7 +280,8 @@ class _Outline:
                 )
                 if naming is not None and not (naming.is_case or naming.is_equation or conditional):
                     firm = signs[0] != "=" or naming.is_firm(cue)
-                    self.notation.define(replace(naming.rule, firm=firm))
+                    if naming.known != Known.EXPLAINED:
+                        self.notation.define(replace(naming.rule, firm=firm))
                 else:
                     found += [
                         Fact(r, cue in _SUPPOSING) for r in facts.relations_in(chain.relation)
@@ -408,6 +417,8 @@ class _Outline:
             link.role, link.why = Role.PREMISE, "a definition"
         elif cue in (Cue.ASSUMES, Cue.CONDITIONS) or chain.aside:
             link.role, link.why = Role.PREMISE, "a condition"
+        elif cue == Cue.NAMES and naming and naming.known == Known.STANDARD and naming.is_relation:
+            pass
         elif cue in (Cue.WANTS, Cue.NAMES, Cue.DEFINES) and (
             len(chain.signs) == 1
             or any(map(facts.is_number, chain.nodes[:2]))
@@ -416,7 +427,7 @@ class _Outline:
             link.doubts.append(
                 Doubt("the words before it suggest a condition, an update or an approximation")
             )
-        if naming is None or link.sign == r"\gets":
+        if naming is None or link.sign == r"\gets" or naming.known == Known.EXPLAINED:
             return
         if naming.is_case or naming.is_equation:
             if link.role != Role.CLAIM and not naming.is_case and chain.relation is not None:

@@ -52,7 +52,7 @@ def last_cue(text: str) -> tuple[Cue, int]:
     """The last cue in some words, and where it ends."""
     cues = table("prose")["cues"].items()
     found = [(m.end(), Cue(cue)) for cue, words in cues for m in _pattern(*words).finditer(text)]
-    end, cue = max(found, key=lambda pair: pair[0], default=(0, Cue.NONE))
+    end, cue = max(found, key=lambda pair: (pair[0], pair[1] == Cue.DERIVES), default=(0, Cue.NONE))
     return cue, end
 
 
@@ -77,9 +77,9 @@ class Sentence:
     def within(self, text: str) -> list[list[Token]]:
         return [self.formulas[int(number)] for number in FORMULA.findall(text)]
 
-    def arbitrary(self) -> Iterator[list[Token]]:
-        """The formulas that the sentence calls arbitrary."""
-        for words in table("prose")["phrases"]["arbitrary"]:
+    def called(self, phrase: str) -> Iterator[list[Token]]:
+        """The formulas that the sentence calls "arbitrary" or "usual"."""
+        for words in table("prose")["phrases"][phrase]:
             for match in _pattern(words).finditer(self.text):
                 yield from self.within(match[1])
 

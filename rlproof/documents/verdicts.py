@@ -6,6 +6,7 @@ fails under all of them, and nothing in the text around it could excuse that.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,11 +18,22 @@ from derive.documents import limits
 from derive.documents.errors import Unreadable
 from derive.documents.links import Document, Link, Role
 from derive.documents.meaning.attempts import Doubt, Force
+from derive.documents.meaning.model import DRAWN, FIRST_STATE
 from derive.documents.meaning.notation import Rule, formula
-from derive.documents.meaning.readings import Reading, hides_discount, ingredients, is_standard
+from derive.documents.meaning.readings import (
+    Reading,
+    both_vanish,
+    hides_discount,
+    ingredients,
+    is_standard,
+    restricts_policy,
+    shares_quantities,
+)
 from derive.documents.meaning.rules import not_understood
 from derive.documents.meaning.scope import Restated, Setting
 from derive.documents.syntax.tree import Group, Node, Relation, Row
+from derive.prover import BUDGET
+from numeric.search import Counterexample
 from rlproof.checker import Checker
 from rlproof.documents.repairs import repairs
 from rlproof.documents.trials import Trial, is_exact
@@ -99,16 +111,23 @@ class _Judge:
             return _unread(link, Doubt(trial.failure.reason, trial.failure.unlock))
         own = Relation((link.left, link.right), (link.sign,))  # type: ignore[arg-type]
         facts = [f for f in link.facts if f.concerns(link.setting.letters) and f.relation != own]
-        stated = list(dict.fromkeys(fact.relation for fact in facts if fact.assumed))
+        stated = list(dict.fromkeys(fact.relation for fact in facts if fact.is_premise))
         assumed, doubts = self._usable(link, stated)
         if assumed and link.role == Role.CLAIM:
             trial = self._trial(link, assumed)
+            if any(self._is_empty(reading.claim) for reading in trial.holding):
+                return _unread(link, Doubt("the hypotheses in the text make both sides 0"))
             if (step := self._held(link, trial)) is not None:
                 return step
         if link.role != Role.CLAIM:
             return _unread(link, Doubt(link.why))
         cited = [fact.relation for fact in facts if fact.relation not in stated]
         return self._failed(link, trial, [*link.doubts, *doubts], assumed, cited)
+
+    def _is_empty(self, claim: Claim) -> bool:
+        """Whether the hypotheses leave nothing to say, a sign that they were misread."""
+        vanishing = both_vanish(claim)
+        return vanishing is not None and bool(self.checker.screen(vanishing))
 
     def _usable(self, link: Link, stated: list[Relation]) -> tuple[list[Relation], list[Doubt]]:
         """The hypotheses that can be read with a step, and a doubt for each of the others."""
@@ -125,31 +144,34 @@ class _Judge:
 
     def _held(self, link: Link, trial: Trial) -> Step | None:
         """The best verdict among the readings that passed the quick test, if one stands."""
-        needs, best = self.needs[link.chain], None
+        needs = self.needs[link.chain]
         fitting = [r for r in trial.holding if r.force != Force.SPECIAL and not _clash(r, needs)]
-        for reading in islice(_distinct(fitting), limits.PROOFS):
-            step = self._judged(reading.claim)
-            if step.verdict not in _HOLDS:
-                moved = trial.failing if step.verdict == Verdict.REFUTED else trial.untested
-                moved += [r for r in trial.holding if _same(r, reading)]
-                trial.holding = [r for r in trial.holding if not _same(r, reading)]
-            elif best is None or step.verdict == Verdict.PROVED:
-                best = replace(step, reading=_words(reading))
-                if step.verdict == Verdict.PROVED:
-                    self.lemmas.append(reading.claim)
-                    break
-        if best is not None:
-            for subject, options in trial.needs().items():
-                needs.setdefault(subject, (options, link.line))
-        return best
+        candidates = list(islice(_distinct(fitting), limits.PROOFS))
+        proved = self._proved(candidates)
+        for reading, lemmas in [proved] if proved else [(r, ()) for r in candidates]:
+            claim = reading.claim
+            step = self.checker.judge(claim, lemmas) if proved else self.checker.test(claim)
+            if step.verdict in _HOLDS:
+                self.lemmas += [claim] if proved else []
+                for subject, options in trial.needs().items():
+                    needs.setdefault(subject, (options, link.line))
+                return replace(step, reading=_words(reading))
+            moved = trial.failing if step.verdict == Verdict.REFUTED else trial.untested
+            moved += [r for r in trial.holding if _same(r, reading)]
+            trial.holding = [r for r in trial.holding if not _same(r, reading)]
+        return None
 
-    def _judged(self, claim: Claim) -> Step:
-        """Earlier steps serve only where the library is not enough, so an edit affects few steps."""
-        step = self.checker.judge(claim)
-        if step.verdict == Verdict.TESTED and self.lemmas:
-            if self.checker.prove(claim, tuple(self.lemmas)) is not None:
-                return self.checker.judge(claim, tuple(self.lemmas))
-        return step
+    def _proved(self, candidates: list[Reading]) -> tuple[Reading, tuple[Claim, ...]] | None:
+        """Earlier steps serve only where the library is not enough, so an edit affects few."""
+        for reading in candidates:
+            budget = BUDGET if reading is candidates[0] else limits.SECOND_SEARCH
+            if self.checker.prove(reading.claim, budget=budget) is not None:
+                return reading, ()
+        for reading in candidates[:1]:
+            lemmas = tuple(c for c in self.lemmas if shares_quantities(c, reading.claim))
+            if lemmas and self.checker.prove(reading.claim, lemmas, limits.SECOND_SEARCH):
+                return reading, lemmas
+        return None
 
     def _failed(
         self,
@@ -160,6 +182,9 @@ class _Judge:
         cited: list[Relation],
     ) -> Step:
         for reading in trial.holding:
+            if self.checker.test(reading.claim).verdict == Verdict.REFUTED:
+                trial.failing.append(reading)
+                continue
             clash = _clash(reading, self.needs[link.chain])
             reason = clash or f"it holds only in a special reading: {reading.words}"
             return _unread(link, Doubt(reason), reading)
@@ -185,9 +210,11 @@ class _Judge:
             return _unread(
                 link, replace(doubt, reason=f"it fails as read, but {doubt.reason}"), shown
             )
-        steps = [self.checker.refute(reading.claim) for reading in _distinct([shown, *firm])]
+        steps = [self.checker.test(reading.claim) for reading in _distinct([shown, *firm])]
         if unsure := next((step for step in steps if step.verdict != Verdict.REFUTED), None):
             return _unread(link, Doubt(unsure.reason), shown)
+        if not all(_is_finite(step.counterexample) for step in steps):
+            return _unread(link, Doubt("it fails only where one side has no finite value"), shown)
         others = f"it fails in all {len(steps)} readings" if len(steps) > 1 else ""
         return replace(steps[0], reading=_words(shown, others))
 
@@ -229,7 +256,9 @@ class _Judge:
         trial = Trial.of(rule.left, "=", rule.body, setting, self.checker)
         if any(map(is_standard, trial.holding)):
             trial.holding = list(filter(is_standard, trial.holding))
-            return Restated({s: o.pop() for s, o in trial.needs().items() if len(o) == 1})
+            pins = {s: options.pop() for s, options in trial.needs().items() if len(options) == 1}
+            starts = {reading.choices.get(FIRST_STATE) for reading in trial.holding}
+            return Restated(pins | ({FIRST_STATE: DRAWN} if starts == {DRAWN} else {}))
         if not rule.firm and origin and self.verdict(origin).verdict == Verdict.REFUTED:
             return Restated()
         return None if trial.holding or trial.failing else unclear
@@ -279,7 +308,7 @@ def _clash(reading: Reading, needs: dict[str, tuple[set[str], int]]) -> str:
 
 
 def _caveats(link: Link, reading: Reading) -> list[Doubt]:
-    parts = ingredients(reading.claim)
+    parts = ingredients(reading.claim) - ({"policy"} if restricts_policy(reading) else set())
     found = [
         Doubt(caveat.says + f' ("{caveat.word}")' * bool(caveat.word))
         for caveat in link.caveats
@@ -288,3 +317,7 @@ def _caveats(link: Link, reading: Reading) -> list[Doubt]:
     if not link.discounted and hides_discount(reading, link.setting):
         found.append(Doubt("γ may be 1 here"))
     return found
+
+
+def _is_finite(found: Counterexample | None) -> bool:
+    return found is not None and all(re.match(r"-?\d", str(x)) for x in (found.lhs, found.rhs))

@@ -16,7 +16,7 @@ from typing import Generic, TypeVar
 from ...sorts import ClaimError, Sort, Variable
 from ...terms import Term
 from .. import limits
-from ..errors import Unreadable
+from ..errors import Misfit, Unreadable
 from ..syntax.tree import Symbol
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ class Attempt:
             self.choices[subject] = self.preset.get(subject, options[0])
             self.options[subject] = options
         if self.choices[subject] not in options:
-            raise Unreadable(f"{subject} is used in two different ways")
+            raise Misfit(f"{subject} is used in two different ways")
         return self.choices[subject]
 
     def fact(self, name: str) -> object:
@@ -148,5 +148,8 @@ class Attempts(Generic[T]):
                 failure = Unreadable("a symbol is given an argument of the wrong kind")
             except RecursionError:
                 failure = Unreadable("the step is nested too deeply")
-            self.failure = self.failure or failure
+            if self.failure is None or (
+                isinstance(self.failure, Misfit) and not isinstance(failure, Misfit)
+            ):
+                self.failure = failure
             return attempt, []

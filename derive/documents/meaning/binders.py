@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial, reduce
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -25,8 +26,8 @@ from ..syntax.tree import (
     split,
     walk,
 )
-from . import expectations, expressions, indices, model, paths, relations
-from .arrays import Array, aligned, build, family, summed
+from . import expectations, expressions, indices, model, paths, relations, times
+from .arrays import Array, aligned, build, combine, family, summed
 from .letters import BINDERS, among, bound_by, mentions, set_kind, tags
 from .scope import Scope
 from .uses import Use
@@ -193,6 +194,11 @@ def _over_time(symbol: Symbol, written: list[Node], body: Factors, scope: Scope)
     if not symbol.sups and (first.signs == ("=",) or model.finite_horizon(scope) is not None):
         scope.attempt.doubt(f"where {symbol} ends is not written")
     high = None if endless else indices.time(symbol.sups[0], scope)
+    if scope.attempt.facts.get("first terms") and symbol.name == r"\sum" and not filters:
+        start, end = times.constant(low), None if high is None else times.constant(high)
+        if start is not None and end is not None and start <= end:
+            inners = (scope.bind(str(first.sides[0]), lift(n)) for n in range(start, end + 1))
+            return reduce(partial(combine, "add"), (expressions.product(body, s) for s in inners))
     variable, inner = indices.bind(first.sides[0], scope, "time")
     inner = replace(inner, lows={**inner.lows, variable: low})
     array = expressions.product(body, inner)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 from operator import mul
 
 from ...sorts import REAL, TIME
@@ -32,6 +34,8 @@ def filled(terms: Sequence[tuple[str, Array | None]], scope: Scope) -> list[Sign
     k = scope.fresh("k", TIME)
     k = var(k.data.fresh(frozenset().union(*(term.term.free for _, term in known))))
     written = [term.number() for _, term in before]
+    if len(written) > 1 and not _is_alike(*written[-2:]):
+        written[-2:] = [_rolled(term, k) for term in written[-2:]]
     final = after[0][1].number() if after else None
     try:
         if len(written) < 2:
@@ -53,8 +57,8 @@ def filled(terms: Sequence[tuple[str, Array | None]], scope: Scope) -> list[Sign
     elif final is not None and (power := _next_power(written[-count], final)) is not None:
         last = times.tidy(power - 1)  # As in r_t + γ r_{t+1} + … + γ^n V(s_{t+n}).
     if last is None:
-        if scope.setting.ranges or after:
-            scope.attempt.doubt("where a sum with dots ends is not written") if after else None
+        if after:
+            scope.attempt.doubt("where a sum with dots ends is not written")
         total = Term("series", (general, lift(0)))
     else:
         relations.require_ordered(lift(0), last, scope)
@@ -62,11 +66,47 @@ def filled(terms: Sequence[tuple[str, Array | None]], scope: Scope) -> list[Sign
     return [*before[:-count], (before[-1][0], Array(total)), *after]
 
 
+def _is_alike(first: Term, second: Term) -> bool:
+    try:
+        return all(times.constant(step) is not None for step in _steps(first, second))
+    except _Differs:
+        return False
+
+
+def _rolled(term: Term, k: Term) -> Term:
+    """A product, with each factor such as x_t + γ x_{t+1} as a sum, so that it can grow."""
+    j, found = var(replace(k.data, name="j", latex="j").fresh(term.free)), []
+    for factor in factors_of(term):
+        run: list[Term] = []
+        rest = factor
+        # x_t may be a sum itself, so the first term is whatever looks like the second.
+        while rest.op == "add" and not (run and _is_alike(rest, run[0])):
+            run.insert(0, rest.args[1])
+            rest = rest.args[0]
+        run.insert(0, rest)
+        if len(run) > 1 and _is_alike(*run[-2:]):
+            steps = _steps(run[-2], run[-1])
+            if all(_gap(x, y, steps) is lift(1) for x, y in pairwise(run)):
+                general = family([j], _moved(run[0], run[-1], steps, j))
+                factor = Term("partial_sum", (general, lift(0), lift(len(run) - 1)))
+        found.append(factor)
+    return reduce(mul, found)
+
+
+def _factors(term: Term) -> Iterator[Term]:
+    """The factors of a product, with x/y as x and 1/y."""
+    for factor in factors_of(term):
+        if factor.op == "div" and factor.args[0] is not lift(1):
+            yield from (*_factors(factor.args[0]), 1 / factor.args[1])
+        else:
+            yield factor
+
+
 def _parts(term: Term) -> tuple[dict[Term, Term], list[Term]]:
     """The exponent of each number such as γ in a product, and its other factors."""
     powers: dict[Term, Term] = {}
     others = []
-    for factor in factors_of(term):
+    for factor in _factors(term):
         base, exponent = factor.args if factor.op == "pow" else (factor, lift(1))
         bases = factors_of(base)
         if exponent.sort == TIME and all(

@@ -10,7 +10,7 @@ from ...notation import Eq, Indicator
 from ...sorts import Sort
 from ...symbols import Actions, States
 from ...terms import Term
-from ..errors import Unreadable
+from ..errors import Misfit, Unreadable
 from ..syntax.clean import DOTS
 from ..syntax.tree import (
     Group,
@@ -223,7 +223,7 @@ def _is_along_path(draw: tuple[list[Node], Node | None], body: Node, scope: Scop
 def _over_outcomes(scripts: _Scripts, given: Sequence[Node], scope: Scope, body: Body) -> Array:
     laws = [law for _, law in scripts.draws if law is not None] + list(given)
     if len(laws) > 1 or any(named != [TAU] for named, _ in scripts.draws):
-        raise Unreadable("a trajectory is used both as a whole and step by step")
+        raise Misfit("a trajectory is used both as a whole and step by step")
     outcome, inner = indices.bind(TAU, scope, "path")
     chance = paths.weight(laws[0] if laws else Symbol("p"), outcome, inner)
     return body(inner).map(lambda entry: _mean([outcome], chance, entry))
@@ -355,7 +355,8 @@ def _any_distribution(law: Symbol, variables: list[Term], scope: Scope) -> Term:
     if changing or mentions(law, frozenset(scope.names)):
         raise Unreadable(f"what the distribution {law} depends on is not known")
     name = str(law)
-    if not scope.setting.notation.is_arbitrary(law, scope.setting):
+    prompts = [variable.data.name for variable in variables] == ["x"] and not any(tags(law))
+    if not prompts and not scope.setting.notation.is_arbitrary(law, scope.setting):
         scope.attempt.unknown[name] = Doubt(
             f"the distribution {law} is not known", f"{law} is arbitrary"
         )
@@ -400,7 +401,9 @@ def _over_paths(
     node: Node,
     scope: Scope,
     body: Body,
+    fresh: bool = False,
 ) -> Array:
+    """With `fresh`, the paths are given only what is written."""
     policy: Node | None = None
     first: Term | None = None
     known: dict[Sort, tuple[Term | None, Term]] = {}
@@ -450,10 +453,10 @@ def _over_paths(
             known[sort] = indices.moment(left, scope), indices.index(right, scope, kinds[0])
         elif condition != Symbol("P") and condition != Symbol("t"):
             raise Unreadable(f"the condition {condition} is not understood")
-    known = known or ({} if first is not None else _implicitly_given(scope))
+    known = known or ({} if first is not None or fresh else _implicitly_given(scope))
     table = policies.policy(policy, scope)
     if not known:
-        if scope.origin is not None:
+        if scope.origin is not None and not fresh:
             raise Unreadable("what an inner expectation is given is not written")
         start = model.start(scope) if first is None else first
         return Law(table, model.origin(scope), (start,)).mean(scope, body)
@@ -521,4 +524,4 @@ def probability(symbol: Symbol, group: Group, scope: Scope) -> Array:
             total = arrays.times(total, part)
         return total
 
-    return _over_paths([], (*given, *tags(symbol)), group.inner, replace(scope, entries={}), chance)
+    return _over_paths([], (*given, *tags(symbol)), group.inner, scope, chance, fresh=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,6 +26,7 @@ from ..syntax.tree import (
     factors,
     is_named,
 )
+from ..tables import table
 from . import (
     arrays,
     binders,
@@ -185,6 +187,9 @@ def _group(group: Group, scope: Scope) -> Array:
             return scripted(Array(Size(SORTS[kind])), group, scope)  # type: ignore[arg-type]
     if group.opener in ("|", r"\|", r"\langle"):
         return functions.norm(group, scope)
+    if group.opener != "{" and re.match(table("notation")["running"], word(group.inner)):
+        scope.attempt.note("the episode never ends, as when it stays in a last state for ever")
+        return Array(lift(1))
     if group.opener == "[" and isinstance(group.inner, Relation):
         return Array(Indicator(relations.statement(group.inner, scope)))
     return scripted(value(group.inner, scope), group, scope)

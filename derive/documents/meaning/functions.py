@@ -26,7 +26,7 @@ from ..syntax.tree import (
 from ..tables import table
 from . import arrays, expectations, expressions, indices, model, paths, policies, relations, rules
 from .arrays import Array, build, dummies, summed
-from .letters import among, tags, word
+from .letters import among, mentions, tags, word
 from .scope import Scope
 
 if TYPE_CHECKING:
@@ -134,8 +134,12 @@ def norm(group: Group, scope: Scope) -> Array:
         x, y = arrays.aligned(*(expressions.value(node, scope) for node in pair))
         at = dummies(x.sorts, x.term, y.term)
         return expressions.scripted(Array(summed(at, x.at(at) * y.at(at))), plain, scope)
-    x = expressions.value(group.inner, scope)
     order = word(group.subs[0]) if group.subs else ""
+    x = (
+        _entries(group.inner, scope)
+        if order in (r"\infty", "1")
+        else expressions.value(group.inner, scope)
+    )
     if not x.sorts and order:
         raise Unreadable(f"the indices that the norm {group} runs over are not clear")
     if not x.sorts or (group.opener == "|" and not order):
@@ -163,6 +167,25 @@ def norm(group: Group, scope: Scope) -> Array:
     else:
         raise Unreadable(f"the norm with the subscript {order} is not understood")
     return expressions.scripted(Array(found), plain, scope)
+
+
+def _entries(node: Node, scope: Scope) -> Array:
+    """What a norm measures. In ‖V(s) − U(s)‖ the s only shows which index it runs over."""
+    letters = [s for s in dict.fromkeys(symbols(node)) if not s.subs and s.name != "b"]
+    letters = [s for s in letters if {"state", "action"} & set(indices.kinds(s, scope)[:1])]
+    letters = [s for s in letters if mentions(node, frozenset([str(s)]))]
+    if not letters or not scope.attempt.fact(f"{node} is an entry"):
+        whole = expressions.value(node, scope)
+        if whole.sorts or not letters:
+            return whole
+        scope.attempt.learn(f"{node} is an entry")
+    variables = []
+    for letter in letters:
+        variable, scope = indices.bind(letter, scope)
+        variables.append(variable)
+    if len(variables) > 1:
+        scope.attempt.doubt("which indices a norm runs over is not certain")
+    return Array(arrays.family(variables, expressions.value(node, scope).term))
 
 
 def _halved(scope: Scope) -> bool:
@@ -257,7 +280,7 @@ def _distribution(node: Node, scope: Scope) -> Array:
         and is_named(node, "p", "q", "P", "Q")
         and str(node) not in scope.names
     ):
-        if not rules.defines(node, scope) and not any(tags(node)):
+        if rules.definition(node, scope) is None and not any(tags(node)):
             sorts = scope.attempt.fact(f"the outcomes of {node}") or (States,)
             assert isinstance(sorts, tuple)
             return Array(policies.smooth(node, sorts, scope, "distribution"))

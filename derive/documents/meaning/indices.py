@@ -6,11 +6,22 @@ from dataclasses import replace
 
 from ...sorts import TIME, Function, Sort
 from ...symbols import Actions, States
-from ...terms import Term, var
+from ...terms import Term, lift, var
 from .. import limits
-from ..errors import Unreadable
-from ..syntax.tree import Group, Node, Number, Relation, Row, Symbol, Terms, is_named, symbols
-from . import expressions, policies, rules, times
+from ..errors import Misfit, Unreadable
+from ..syntax.tree import (
+    Group,
+    Node,
+    Number,
+    Relation,
+    Row,
+    Symbol,
+    Terms,
+    is_named,
+    items,
+    symbols,
+)
+from . import expressions, model, policies, rules, times
 from .attempts import Attempt
 from .letters import KINDS, SORTS, among, letter_kinds, tags
 from .scope import Scope
@@ -30,7 +41,9 @@ def kinds(node: Node, scope: Scope) -> tuple[str, ...]:
         case Relation((left, right), ("=",)):
             return tuple(k for k in kinds(left, scope) if k in kinds(right, scope))
         case Row((Symbol() as head, Group("(", inner))) if "policy" in kinds(head, scope):
-            return ("action",) if "state" in kinds(inner, scope) else ()
+            state, *others = items(inner)
+            timed = all("time" in kinds(other, scope) for other in others)
+            return ("action",) if "state" in kinds(state, scope) and timed else ()
         case Row((Symbol(r"\argmax" | r"\argmin"), *_)):
             return ("action",)
         case Row((Number(), rest)):
@@ -88,7 +101,9 @@ def index(node: Node, scope: Scope, kind: str | None = None) -> Term:
         case Symbol():
             found = _named(node, scope, SORTS[kind])
         case Row((Symbol() as head, Group("(", inner))) if "policy" in kinds(head, scope):
-            found = policies.decision(head, index(inner, scope, "state"), scope)
+            if items(inner)[1:]:
+                model.stationary(scope)
+            found = policies.decision(head, index(items(inner)[0], scope, "state"), scope)
         case _:
             found = expressions.value(node, scope).number()
     if found.sort != SORTS[kind]:
@@ -138,7 +153,7 @@ def entry(sort: Sort, when: Term, scope: Scope) -> Term:
     if (bound := scope.entries.get((sort, when))) is not None:
         return bound
     if scope.attempt.facts.get("paths are outcomes"):
-        raise Unreadable("a trajectory is used both as a whole and step by step")
+        raise Misfit("a trajectory is used both as a whole and step by step")
     since = when if scope.origin is None else when - scope.origin
     gap = times.earliest(times.tidy(since), scope.lows)
     weights = times.form(gap)
@@ -170,6 +185,8 @@ def bounded(term: Term) -> Term:
 
 
 def free_time(symbol: Symbol, scope: Scope) -> Term:
+    if value := scope.attempt.facts.get("first terms"):
+        return lift(value)
     kind = "count" if among(symbol, "counts") else "real"
     return free(str(symbol), TIME, scope.attempt, kind)
 
@@ -182,6 +199,7 @@ def bind(node: Node, scope: Scope, kind: str | None = None) -> tuple[Term, Scope
         options = [k for k in kinds(node, scope) if k in SORTS]
         if not options:
             raise Unreadable(f"what {node} ranges over is not known", f"{node} is state")
+        options = [k for k in options if k != "time"] or options
         chosen = scope.attempt.choose(f"{node.name} is", [f"the {k}" for k in options])
         kind = chosen.removeprefix("the ")
     variable = scope.fresh(str(node), SORTS[kind])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from ...sorts import TIME, Sort
@@ -84,7 +84,9 @@ def bound_by(symbol: Symbol) -> list[Node]:
     """The variables that the scripts of a sum, a maximum or an expectation name."""
     if symbol.name not in BINDERS and not among(symbol, "expectations"):
         return []
-    named = (item.sides[0] if isinstance(item, Relation) else item for item in tags(symbol))
+    scripts = tags(replace(symbol, sups=()) if symbol.name in BINDERS else symbol)
+    apart = [item for item in scripts if not isinstance(item, Relation) or r"\ne" not in item.signs]
+    named = (item.sides[0] if isinstance(item, Relation) else item for item in apart)
     return [x for node in named for x in items(node.inner if isinstance(node, Group) else node)]
 
 
@@ -108,6 +110,8 @@ def has_letter(node: Node, *names: str) -> bool:
 
 def has_path(node: Node) -> bool:
     """Whether τ stands for a trajectory here, and not for a temperature or a time."""
+    if any(s.name in "sxa" and s.subs == (Symbol(r"\tau"),) for s in symbols(node)):
+        return False
     for part in walk(node):
         inside: tuple[Node, ...] = ()
         if isinstance(part, Group) and part.opener == "(":

@@ -10,15 +10,17 @@ from ...notation import Eq, Indicator, Quantity
 from ...sorts import REAL, TIME, Function
 from ...symbols import Actions, States, gamma
 from ...terms import Term, lift, var, variable_of
-from ..errors import Unreadable
+from ..errors import Misfit
 from ..syntax.tree import Node, Number, Symbol, is_named
 from . import indices, times
 from .arrays import build, family
+from .attempts import Force
 from .letters import among, has_letter, tags, word
 from .scope import Scope
 
 _OWN_STEP, _NEXT_STEP = "is the reward for the action at time t", "follows the action at time t-1"
-_DRAWN, _FIXED = "is drawn from a distribution", "is a fixed state"
+FIRST_STATE = "the first state"
+DRAWN, _FIXED = "is drawn from a distribution", "is a fixed state"
 
 
 def rewards(scope: Scope) -> Term:
@@ -68,6 +70,12 @@ def sampled_reward(when: Term, scope: Scope) -> Term:
     return step_reward(when - 1 if shifted else when, scope)
 
 
+def stationary(scope: Scope) -> None:
+    """Read a policy that may change with time as one that does not, which is a special case."""
+    scope.attempt.weaken(Force.SPECIAL)
+    scope.attempt.note("the policy is the same at every time")
+
+
 def decoration(symbol: Symbol) -> Symbol:
     """The accent and the primes of a symbol, on the letter P."""
     return Symbol("P", symbol.accent, symbol.primes)
@@ -108,7 +116,7 @@ def named_start(node: Node, scope: Scope) -> Term:
     if "start" not in indices.kinds(node, scope) and "state" in indices.kinds(node, scope):
         return point(indices.index(node, scope, "state"))
     scope.attempt.learn("the start", str(node))
-    scope.attempt.choose("the first state", [_DRAWN])
+    scope.attempt.choose(FIRST_STATE, [DRAWN])
     return distribution(str(node), Function((States,), REAL), scope)
 
 
@@ -119,7 +127,7 @@ def start(scope: Scope) -> Term:
     if name is None:
         first = (s for s in scope.setting.symbols if among(s, "state", "kinds") and s.subs)
         if any(word(s.subs[0]) == "0" for s in first) and scope.origin is None:
-            if attempt.choose("the first state", [_DRAWN, _FIXED]) == _FIXED:
+            if attempt.choose(FIRST_STATE, [DRAWN, _FIXED]) == _FIXED:
                 return point(indices.entry(States, lift(0), scope))
     return distribution(str(name or r"\mu"), Function((States,), REAL), scope)
 
@@ -133,7 +141,7 @@ def quantity(
 ) -> Term:
     """One of the library's quantities, in the MDP of the symbol `of` and from the start `first`."""
     if scope.attempt.facts.get("paths are outcomes"):
-        raise Unreadable("a trajectory is used both as a whole and step by step")
+        raise Misfit("a trajectory is used both as a whole and step by step")
     parts = {
         variable_of(usual.r): lambda: rewards(scope),
         variable_of(usual.P): lambda: transitions(scope, of),

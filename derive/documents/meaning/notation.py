@@ -19,7 +19,7 @@ from .letters import BINDERS, among, letter_kinds, meanings, tags, word
 if TYPE_CHECKING:
     from .scope import Range, Setting
 
-ARBITRARY = "arbitrary"
+ARBITRARY, USUAL = "arbitrary", "usual"
 _MOST_RULES = 6  # For one letter, the latest first.
 _NOT_NAMES = (*BINDERS, r"\nabla", r"\log", r"\exp", r"\sqrt", r"\lim", r"\dots", r"\gamma")
 
@@ -123,7 +123,7 @@ def _name(symbol: Symbol) -> tuple[Symbol, tuple[str, ...]]:
 
 @dataclass(frozen=True)
 class Declaration:
-    """`meaning` is a kind of index, a standard meaning, or ARBITRARY."""
+    """`meaning` is a kind of index, a standard meaning, ARBITRARY, or USUAL for a usual definition."""
 
     symbol: Symbol
     meaning: str
@@ -165,6 +165,9 @@ class Notation:
 
     def declared(self, symbol: Symbol, setting: Setting) -> str | None:
         return said if (said := self._said(symbol, setting)) in MEANING_NAMES else None
+
+    def is_usual(self, symbol: Symbol, setting: Setting) -> bool:
+        return self._said(symbol, setting) == USUAL
 
     def is_arbitrary(self, symbol: Symbol, setting: Setting) -> bool:
         return self._said(symbol, setting) == ARBITRARY

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...symbols import Actions, Outcomes, States, action, state
 from ...terms import Term, lam, var, variable_of
-from ..errors import Unreadable
+from ..errors import Misfit, Unreadable
 from ..syntax.tree import Group, Node, Quotient, Row, Symbol, factors, is_named, items, symbols
 from . import binders, expressions, indices, model, policies, unknowns
 from .arrays import Array, dummies, summed
@@ -32,7 +32,7 @@ class Law:
 
     def mean(self, scope: Scope, body: Callable[[Scope], Array]) -> Array:
         if scope.attempt.facts.get("paths are outcomes"):
-            raise Unreadable("a trajectory is used both as a whole and step by step")
+            raise Misfit("a trajectory is used both as a whole and step by step")
         bound = [variable_of(path).fresh(scope.taken()) for path in (state, action)]
         inner = replace(scope, paths=(var(bound[0]), var(bound[1])), entries={}, origin=self.when)
         rest = (self.policy, model.transitions(scope), self.when, *self.first)
@@ -106,7 +106,7 @@ def objective(policy: Node | None, scope: Scope) -> Term:
     pairs = (pair for node in rows for pair in zip(node.factors, node.factors[1:], strict=False))
     returns = {head for head, group in pairs if word(group) == r"(\tau)" and is_named(head, *"RrG")}
     if len(returns) != 1 or not isinstance(head := returns.pop(), Symbol):
-        raise Unreadable("the return that J averages is not known")
+        raise Misfit("the return that J averages is not known")
     (outcome,) = dummies([Outcomes], *scope.values())
     law = Symbol("p", subs=(policy,) if policy else ())
     return summed([outcome], weight(law, outcome, scope) * unknowns.table(head, scope, [outcome]))

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
+from ... import symbols as usual
 from ...definitions import Q_star
-from ...notation import ArgMax, Eq, Indicator
+from ...notation import ArgMax, Eq, Indicator, Lambda, define, is_running_index
 from ...sorts import REAL, Function, Sort
 from ...standing import SMOOTH
 from ...symbols import Actions, Parameters, States
 from ...terms import Term, var
 from ..errors import Unreadable
-from ..syntax.tree import Group, Node, Row, Symbol, is_named, items, split
+from ..syntax.tree import Group, Node, Row, Symbol, is_named, items, split, symbols
 from . import expressions, indices, model, rules
 from .arrays import Array, build, dummies
 from .attempts import Force
-from .letters import PI, THETA, among, mentions, tags
+from .letters import BINDERS, PI, THETA, among, has_letter, mentions, tags
+from .notation import Rule
 from .scope import Scope
 from .uses import Use
 
-_GENERIC = "is any policy"
+_GENERIC, AS_DEFINED = "is any policy", "is as the document defines it"
 
 
 def is_policy(use: Use, scope: Scope) -> bool:
@@ -92,12 +95,12 @@ def _table(symbol: Symbol, scope: Scope) -> Term:
         attempt.note(f"{name} takes the first best action")
         (a,) = dummies([Actions])
         return build([States], lambda s: ArgMax(model.quantity(Q_star, scope, s, a), a)).term
-    if rules.defines(symbol, scope):
-        if attempt.choose(name, [_GENERIC, "is as the document defines it"]) != _GENERIC:
+    if (rule := rules.definition(symbol, scope)) is not None and not _is_example(rule, scope):
+        if attempt.choose(name, [_GENERIC, AS_DEFINED]) != _GENERIC:
             defined = rules.constant(symbol, scope)
             if defined is None:
                 raise Unreadable(f"the definition of {name} is not understood")
-            return defined.term
+            return _folded(symbol, defined.term)
         attempt.unknown[name] = rules.not_understood(symbol)
     if symbol == PI and (full := _short_for(scope)) is not None:
         return _table(full, scope)
@@ -111,6 +114,30 @@ def _table(symbol: Symbol, scope: Scope) -> Term:
             raise Unreadable("a deterministic policy has no gradient on finitely many actions")
         return var(attempt.variable(name, Function((States,), Actions), "natural"))
     return smooth(symbol, (States, Actions), scope, "distribution")
+
+
+def _is_example(rule: Rule, scope: Scope) -> bool:
+    """Whether a form of π_θ was given elsewhere, and the step shows no sign of relying on it."""
+    if (
+        rule.stated
+        or rule.section == scope.setting.section
+        or not has_letter(rule.left, THETA.name)
+    ):
+        return False
+    used = {s.name for s in symbols(rule.body or rule.left) if not indices.kinds(s.bare, scope)}
+    used |= {s.name for s in symbols(rule.body or rule.left) if among(s, "features")}
+    own = any(s.name == THETA.name and s.subs for s in scope.setting.symbols)
+    return not own and (used - {*BINDERS, r"\log", r"\cdot"}).isdisjoint(scope.setting.letters)
+
+
+@lru_cache(maxsize=256)
+def _folded(symbol: Symbol, table: Term) -> Term:
+    """A defined policy under the author's name for it."""
+    if table.sort != usual.pi.sort or any(map(is_running_index, table.free)):
+        return table
+    name, s, a = str(symbol), usual.s, usual.a
+    policy = define(name, rf"{name}(#a \mid #s)", [], [s, a], table(s, a), inline=True)
+    return Lambda((s, a), policy(s, a))
 
 
 def smooth(symbol: Symbol, domain: tuple[Sort, ...], scope: Scope, kind: str = "real") -> Term:

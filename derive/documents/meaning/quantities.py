@@ -25,7 +25,7 @@ _WHOLE = ("start", "policy", "parameter", "path")  # Arguments that are not indi
 
 def meant(fit: Fit, scope: Scope) -> Array:
     """The value of a use. Arguments that are left out become the indices of a vector."""
-    if fit.meaning.doubt:
+    if fit.meaning.doubt and not (fit.meaning.name == "value to go" and _has_horizon(scope)):
         scope.attempt.doubt(fit.meaning.doubt, f"let {fit.use} = …")
     wanted = [(kind, node) for kind, node in fit.arguments if kind not in _WHOLE]
     given = [indices.index(node, scope, kind) for kind, node in wanted if node]
@@ -93,6 +93,10 @@ def _value(fit: Fit, scope: Scope, *at: Term) -> Term:
 def _to_go(fit: Fit, scope: Scope, at: tuple[Term, ...], when: Term, last: Term) -> Term:
     law = paths.Law(_policy(fit, scope), when, at)
     return law.mean(scope, lambda inner: Array(model.discounted(when, last, inner))).term
+
+
+def _has_horizon(scope: Scope) -> bool:
+    return any(among(symbol, "horizons") for symbol in scope.setting.symbols)
 
 
 def _value_to_go(fit: Fit, scope: Scope, *at: Term) -> Term:

@@ -9,11 +9,11 @@ from functools import partial
 from ... import symbols as usual
 from ...claim import Claim, closed
 from ...notation import Eq, Size, is_running_index
-from ...sorts import TIME, Variable, domain_of, value_sort
+from ...sorts import REAL, TIME, Variable, domain_of, value_sort
 from ...symbols import Actions, States
 from ...terms import Term, forall, in_order, lift, substitute, subterms, var
 from ..syntax.tree import Node, Number, Relation, Symbol, Terms, factors, row, symbols
-from . import arrays, expressions, indices, relations
+from . import arrays, expressions, indices, model, policies, relations, rules
 from .arrays import Array
 from .attempts import Attempt, Attempts, Doubt, Force
 from .letters import among, bound_by, has_path
@@ -21,6 +21,7 @@ from .scope import Scope, Setting
 
 _OUTCOMES = "is any one of finitely many outcomes"
 _SAME_OBJECTIVE, _ONE_ACTION = "have the same objective", "are compared with a single action"
+_UNUSED, _IN_GENERAL, _FIRST_TERMS = "is not used", "is used", "gives the first few members"
 _OPTIMA = {r"\max": 1, r"\sup": 1, r"\argmax": 1, r"\min": -1, r"\inf": -1, r"\argmin": -1}
 
 
@@ -44,6 +45,34 @@ def is_standard(reading: Reading) -> bool:
     """Whether every symbol has a meaning that it would keep in any other step."""
     finite = reading.choices.get("returns") == "stop at the horizon"
     return reading.force == Force.EXACT and not reading.unknown and not finite
+
+
+def both_vanish(claim: Claim) -> Claim | None:
+    """The claim that both sides are 0, unless the step itself says so of one."""
+    bound, relation = (), claim.statement
+    if relation.op == "forall":
+        bound, relation = relation.args[0].data, relation.args[0].args[0]
+    if lift(0) in relation.args or relation.args[0].sort != REAL:
+        return None
+    left, right = relation.args
+    return claim.changed(statement=forall(bound, Eq(abs(left) + abs(right), 0)))
+
+
+def shares_quantities(lemma: Claim, claim: Claim) -> bool:
+    """Whether an earlier step speaks of nothing that a later one lacks, as a useful lemma does."""
+    ours, theirs = (
+        {node.data for node in subterms(c.statement) if node.op == "defined"}
+        for c in (lemma, claim)
+    )
+    tables = {v for v in lemma.statement.free if domain_of(v.sort)}
+    return tables <= claim.statement.free and bool(ours & theirs or not ours)
+
+
+def restricts_policy(reading: Reading) -> bool:
+    """Whether a reading has used what the document says about a policy."""
+    assumed = (reading.claim.changed(statement=given) for given in reading.claim.given)
+    defined = policies.AS_DEFINED in reading.choices.values()
+    return defined or any("policy" in ingredients(claim) for claim in assumed)
 
 
 def ingredients(claim: Claim) -> set[str]:
@@ -85,6 +114,13 @@ def _read(
         if attempt.choose("a trajectory τ", [_OUTCOMES, "is a path of the MDP"]) == _OUTCOMES:
             attempt.facts["paths are outcomes"] = True
             attempt.weaken(Force.GENERAL)
+    if rules.has_recurrence((left, right), scope):
+        chosen = attempt.choose("the recurrence", [_UNUSED, _IN_GENERAL, _FIRST_TERMS])
+        attempt.facts["no recurrence"] = chosen == _UNUSED
+        if chosen == _FIRST_TERMS:
+            attempt.facts["first terms"] = 2 if hypotheses else 1
+            attempt.note(f"each free index is {attempt.facts['first terms']}")
+            attempt.weaken(Force.SPECIAL)
     sides = _optima(left, op, right, scope)
     loose: list[set[object]] = []
     if sides is None:
@@ -204,7 +240,7 @@ def _doubt_loose(
         else:
             assert isinstance(item, tuple)
             name, later = f"{'s' if item[0] == States else 'a'}_{{{item[1]}}}", False
-        explained = name in bound or (name == "s_{0}" and "the first state" in attempt.choices)
+        explained = name in bound or (name == "s_{0}" and model.FIRST_STATE in attempt.choices)
         against_number = isinstance(left, Number) or isinstance(right, Number)
         if not explained and (later or (op == "eq" and not against_number)):
             attempt.doubt(f"{name} is on one side only, and may be a sample or a particular choice")

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...sorts import TIME
-from ...terms import Term
+from ...sorts import TIME, Variable
+from ...terms import Term, substitute
 from ..errors import Unreadable
+from ..syntax.clean import DOTS
 from ..syntax.tree import Node, Number, Relation, Symbol, items, swapped, symbols
 from . import expressions, indices, times, unknowns
 from .arrays import Array, dummies, family
 from .attempts import Doubt, Force
-from .letters import SORTS, among, tags, word
+from .letters import SORTS, among, has_letter, tags, word
 from .notation import Rule, usual_rules
 from .scope import Restated, Scope
 from .uses import Use
 
-_MOST_UNFOLDINGS = 3
+_MOST_UNFOLDINGS = 6
 _SWAPPED = ("policy", "parameter", "start")
 
 
@@ -34,8 +35,8 @@ def not_understood(symbol: Symbol | Use) -> Doubt:
     return Doubt(f"the definition of {symbol} is not understood", f"let {symbol} = …")
 
 
-def defines(symbol: Symbol, scope: Scope) -> bool:
-    return next(_matches(Use(symbol), scope), None) is not None
+def definition(symbol: Symbol, scope: Scope) -> Rule | None:
+    return next((match.rule for match in _matches(Use(symbol), scope)), None)
 
 
 def constant(symbol: Symbol, scope: Scope) -> Array | None:
@@ -98,7 +99,9 @@ def usual(use: Use, scope: Scope) -> Match | None:
     match = next((match for match in matches if match is not None), None)
     if match is not None:
         scope.attempt.note(f"{match.rule.left} is {match.rule.body}")
-        scope.attempt.doubt(f"{use} is not defined in the document", f"let {match.rule.left} = …")
+        if not scope.setting.notation.is_usual(use.symbol, scope.setting):
+            reason = f"no definition of {use} was read in the document"
+            scope.attempt.doubt(reason, f"let {match.rule.left} = …")
     return match
 
 
@@ -113,6 +116,19 @@ def _visible(symbol: Symbol, scope: Scope) -> list[Rule]:
     return found
 
 
+def has_recurrence(sides: Sequence[Node], scope: Scope) -> bool:
+    """Whether a step has members of a sequence that the document defines by a recurrence."""
+    members = (s for side in sides for s in symbols(side) if among(s, "values") and any(tags(s)))
+    return any(is_member(symbol, scope) for symbol in members)
+
+
+def is_member(symbol: Symbol, scope: Scope) -> bool:
+    timed = any("time" in indices.kinds(tag, scope) for tag in tags(symbol))
+    count = len(list(tags(symbol)))
+    found = (r for r in _visible(symbol, scope) if len(list(tags(r.pattern.symbol))) == count)
+    return timed and any(rule.recurrence for rule in found)
+
+
 def has_match(use: Use, scope: Scope) -> bool:
     return next(_matches(use, scope), None) is not None
 
@@ -120,6 +136,8 @@ def has_match(use: Use, scope: Scope) -> bool:
 def _matches(use: Use, scope: Scope) -> Iterator[Match]:
     for rule in _visible(use.symbol, scope):
         if scope.expanding.count(rule) >= (_MOST_UNFOLDINGS if rule.recurrence else 1):
+            continue
+        if rule.recurrence and scope.attempt.facts.get("no recurrence"):
             continue
         if rule.recursive and not rule.recurrence and use.symbol != rule.pattern.symbol:
             continue
@@ -157,6 +175,8 @@ def _match(rule: Rule, use: Use, scope: Scope) -> Match | None:
 
 
 def _pair(wanted: Node, given: Node, argument: bool, match: Match, scope: Scope) -> bool:
+    if isinstance(given, Group) and not isinstance(wanted, Group) and not argument:
+        given = given.inner if "time" in indices.kinds(given, scope) else given
     if isinstance(wanted, Relation):
         if not isinstance(given, Relation) or given.signs != wanted.signs:
             return False
@@ -164,6 +184,8 @@ def _pair(wanted: Node, given: Node, argument: bool, match: Match, scope: Scope)
         return all(_pair(x, y, argument, match, scope) for x, y in sides)
     own, kinds = indices.kinds(wanted, replace(scope, names={})), indices.kinds(given, scope)
     shared = next((kind for kind in kinds if kind in own), None)
+    if shared == "component" and "time" in kinds and not unknowns.has_vectors(scope):
+        shared = "time"
     if own and own[0] in indices.INDEX_KINDS and "dot" in kinds:
         match.values.append((wanted, own[0], None))
     elif shared in indices.INDEX_KINDS and not isinstance(wanted, Number):
@@ -195,6 +217,8 @@ def apply(match: Match, use: Use, scope: Scope, operand: Array | None = None) ->
         rule = match.rule
         if operand is not None or "passes the limit" in error.reason:
             raise
+        if not rule.usual and (fallback := usual(use, scope)) is not None:
+            return _expand(fallback, scope, None)
         hidden = [] if rule.body is None else list(symbols(rule.body))
         if rule.body is None or scope.varying or scope.origin is not None or scope.entries:
             if scope.names or scope.varying or scope.origin is not None or scope.entries:
@@ -220,6 +244,7 @@ def _expand(match: Match, scope: Scope, operand: Array | None) -> Array:
     open_indices: list[Term] = []
     needed: list[Term] = []
     solved: set[str] = set()
+    numbers: dict[Variable, Term] = {}
     for written, kind, given in values:
         if kind == "value":
             assert given is not None
@@ -231,6 +256,11 @@ def _expand(match: Match, scope: Scope, operand: Array | None) -> Array:
         else:
             value = indices.index(given, scope, kind)
         if kind == "time":
+            if has_letter(rule.body, DOTS) and not value.free:
+                # The pattern of 1 + γ + … + γ^n shows only while n is a letter.
+                (letter,) = dummies([TIME], *inner.values())
+                numbers[letter.data], value = value, letter
+                inner = inner.bind(f"#{len(inner.names)}", letter)
             inner = _solve(written, value, inner, solved)
         elif isinstance(written, Symbol):
             when = None if given is None else indices.moment(given, scope)
@@ -252,6 +282,7 @@ def _expand(match: Match, scope: Scope, operand: Array | None) -> Array:
     if rule.ranges and not scope.setting.ranges:
         inner = replace(inner, setting=replace(scope.setting, ranges=rule.ranges))
     result = expressions.value(swapped(rule.body, match.swaps), inner)
+    result = replace(result, term=substitute(result.term, numbers))
     if any(not value.free <= result.term.free for value in needed):
         raise Unreadable(f"the definition of {rule.left} does not use one of its arguments")
     at = dummies(result.sorts, result.term, *open_indices)

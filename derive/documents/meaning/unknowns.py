@@ -9,11 +9,11 @@ from dataclasses import replace
 from ... import symbols as usual
 from ...sorts import REAL, Function
 from ...symbols import Actions, Parameters, States
-from ...terms import Term, var
+from ...terms import Term, lift, var
 from ..errors import Unreadable
 from ..syntax.tree import Group, Listing, Node, Number, Row, Symbol, is_named, symbols
 from ..tables import table as data
-from . import indices, policies
+from . import expressions, indices, policies, rules
 from .arrays import Array, build
 from .attempts import Doubt
 from .letters import among, tags, word
@@ -84,6 +84,9 @@ def unknown(
     use: Use, scope: Scope, hidden: Sequence[Symbol] = (), doubt: Doubt | None = None
 ) -> Array:
     symbol, attempt = use.symbol, scope.attempt
+    if attempt.facts.get("first terms") and doubt is None and rules.is_member(symbol, scope):
+        if (first := _first_member(use, scope)) is not None:
+            return first
     if symbol.name[0] == "\\" and symbol.name not in _GREEK and "{" not in symbol.name:
         raise Unreadable(
             f"{symbol.name} is not understood: if it is a macro, name its file with --macros"
@@ -106,7 +109,8 @@ def unknown(
             at.append(indices.index(node, scope, _kind(node, scope)))
             if "time" in kinds:
                 attempt.learn(f"{symbol.bare} is a sequence")
-                _require_plain(use, scope.origin is None and not scope.entries)
+                iterate = among(symbol, "values") and bool(use.arguments)
+                _require_plain(use, iterate or (scope.origin is None and not scope.entries))
         else:
             kept.append(node)
             at += _inside(node, use, scope) if kinds != ("parameter",) else []
@@ -122,6 +126,16 @@ def unknown(
         return table(name, scope, [*given, *rest], doubt)
 
     return build(sorts, entry, *given, *scope.values(), columns=columns)
+
+
+def _first_member(use: Use, scope: Scope) -> Array | None:
+    """V_0, which a recurrence leaves free to be any table."""
+    when = [indices.time(t, scope) for t in tags(use.symbol) if "time" in indices.kinds(t, scope)]
+    sorts = _TABLES.get(use.symbol.name.lower())
+    if when != [lift(0)] or sorts is None:
+        return None
+    whole = Array(var(scope.attempt.variable(f"{use.symbol.bare}_0", Function(sorts, REAL))))
+    return expressions.entries(whole, use.arguments, scope)
 
 
 def _kind(node: Node, scope: Scope) -> str | None:

@@ -8,7 +8,7 @@ from itertools import permutations
 
 from ..syntax.tree import Group, Node, Number, Row, Symbol, split
 from . import indices
-from .letters import Meaning, meanings, tags, word
+from .letters import Meaning, among, meanings, tags, word
 from .scope import Scope
 
 _MOST_ITEMS = 4
@@ -65,12 +65,16 @@ def _fit(meaning: Meaning, use: Use, scope: Scope) -> Fit | None:
     scripts, written = list(tags(use.symbol)), list(use.arguments)
     slots = meaning.arguments.split()
     if any(isinstance(script, Number) for script in use.symbol.sups):
-        return None
+        counted = (s for s in scope.setting.symbols if among(s, "rewards") and not s.subs)
+        if meaning.name != "sampled reward" or all(word(s) != "r^t" for s in counted):
+            return None
+    scripts = [node for node in scripts if not _is_ignored(node, scope)]
     if "parameter" not in meaning.arguments:
         scripts += [node for node in written if indices.kinds(node, scope) == ("parameter",)]
         written = [node for node in written if node not in scripts]
     if not written and slots:  # As in R_s^a, the arguments may stand in the scripts.
-        written = [n for n in scripts if {"state", "action"} & set(indices.kinds(n, scope)[:1])]
+        placed = {"state", "action", *meaning.arguments.split("|")}
+        written = [n for n in scripts if placed & set(indices.kinds(n, scope)[:1]) - {"start"}]
         written = written if len(written) == len(slots) else []
         scripts = [node for node in scripts if node not in written]
     if meaning.applied not in (None, bool(written)):
@@ -86,6 +90,15 @@ def _fit(meaning: Meaning, use: Use, scope: Scope) -> Fit | None:
     if named is None or filled is None:
         return None
     return Fit(meaning, use, {k: node for k, node in named if node}, tuple(filled))
+
+
+def _is_ignored(script: Node, scope: Scope) -> bool:
+    """Whether a script only names the MDP or its discount, and the chain has just one of them."""
+    if not isinstance(script, Symbol) or script != Symbol(script.name):
+        return False
+    alike = (symbol for symbol in scope.setting.symbols if symbol.name == script.name)
+    plain = all(not (s.accent or s.primes or s.subs) for s in alike)
+    return among(script, "models") and plain
 
 
 def _assignments(

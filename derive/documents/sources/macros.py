@@ -22,7 +22,7 @@ _KEPT = frozenset(
         r"""begin end left right frac sum prod int sqrt max min log exp label ref eqref text item
         section subsection subsubsection chapter paragraph input include hat bar tilde overline
         widehat widetilde mathbb mathcal mathbf mathrm boldsymbol big Big bigg Bigg [ ] ( ) \
-        cdot cdots ldots dots le leq ge geq mid nabla proof endproof""",
+        cdot cdots ldots dots le leq ge geq mid nabla proof endproof eqdef defeq""",
     )
 )
 

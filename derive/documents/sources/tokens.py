@@ -97,6 +97,7 @@ class Stream:
 
     def __init__(self, tokens: Sequence[Token] = ()) -> None:
         self.pending = list(reversed(tokens))
+        self.last: Token | None = None
 
     def __bool__(self) -> bool:
         return bool(self.pending)
@@ -105,7 +106,8 @@ class Stream:
         self.pending.extend(reversed(tokens))
 
     def pop(self) -> Token:
-        return self.pending.pop()
+        self.last = self.pending.pop()
+        return self.last
 
     def peek(self) -> str:
         """The text of the next token that is not a space."""

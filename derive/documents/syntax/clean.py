@@ -36,6 +36,7 @@ _PAIRS = {
     **{(r"\not", "="): r"\ne", ("!", "="): r"\ne", (DOTS, DOTS): DOTS, (DOTS, "."): DOTS},
     **{(".", "."): DOTS, (r"\cdot", r"\cdot"): DOTS, (DOTS, r"\cdot"): DOTS},
 }
+_STOPS = frozenset(("=", "<", ">", r"\le", r"\ge", r"\approx", DEFINES, "&", ROW))
 _COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar"}
 
 
@@ -98,7 +99,8 @@ class _Cleaner:
                 below = self.run(stream.until(BROKEN))
                 found = [mark.saying(r"\frac"), *_braced(found, mark), *_braced(below, mark)]
                 break
-            for token in self._next(stream):
+            first = stream.pending[-1]
+            for token in _spanning(self._next(stream), first, stream.last or first):
                 pair = _PAIRS.get((found[-1].text, token.text)) if found else None
                 found.append(found.pop().saying(pair)._replace(end=token.end) if pair else token)
         self.depth -= 1
@@ -212,10 +214,6 @@ class _Cleaner:
             font, inner = _FONTS[token.text], self._argument(stream)
             if joined(inner) == "1":
                 return [token.saying(r"\mathbb{1}")]
-            if inner and inner[0].source is token.source:
-                inner[0] = inner[0]._replace(start=min(token.start, inner[0].start))
-                closed = inner[-1].source.text.startswith("}", inner[-1].end)
-                inner[-1] = inner[-1]._replace(end=inner[-1].end + closed)
             if font == "plain" or not inner or not inner[0].text.isalpha():
                 return inner
             return [inner[0].saying(f"\\{font}{{{inner[0].text}}}"), *inner[1:]]
@@ -270,6 +268,15 @@ class _Cleaner:
             if stream.name() == name:
                 break
         return [token.saying(f"{BROKEN}the environment {name} is not read")]
+
+
+def _spanning(tokens: list[Token], first: Token, last: Token) -> list[Token]:
+    """The tokens, reaching over all the source that they came from, unless that has a sign."""
+    same = tokens and first.source is last.source is tokens[0].source is tokens[-1].source
+    if same and _STOPS.isdisjoint((tokens[0].text, tokens[-1].text)):
+        tokens[-1] = tokens[-1]._replace(end=max(last.end, tokens[-1].end))
+        tokens[0] = tokens[0]._replace(start=min(first.start, tokens[0].start))
+    return tokens
 
 
 def _word(text: str) -> str:
