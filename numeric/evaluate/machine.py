@@ -21,6 +21,7 @@ from .floats import FLOATS, Array, Floats
 from .graph import Node, walk
 
 TIE = 1e-300  # How clearly a comparison holds or fails when its two sides tie.
+_MOST_AXES = 30  # NumPy cannot take many more, even if each has length 1.
 _GROWING = frozenset(("mul", "dot", "div"))
 Axes = tuple[Axis, ...]
 
@@ -39,6 +40,8 @@ def footprint(nodes: Sequence[Node]) -> Callable[[Mapping[str, int]], int]:
             axes = sorted({*node.axes, *(each for arg in node.args for each in arg.axes)})
             shape = tuple(each.over for each in axes)
             shapes[shape] = shapes.get(shape, 0) + 1
+    if any(len(shape) > _MOST_AXES for shape in shapes):
+        return lambda sizes: 2**_MOST_AXES
     return lambda sizes: sum(
         count * math.prod(size_of(over, sizes) for over in shape) for shape, count in shapes.items()
     )

@@ -95,9 +95,12 @@ def gap(x: Any, y: Any) -> float:
 
 
 def near_gap(x: Any, y: Any) -> float:
-    """The sign of y − x, where numbers that the intervals cannot tell apart tie."""
+    """The sign of y − x, where numbers that agree to about 25 digits tie."""
     sign = gap(x, y)
-    return 0.0 if math.isnan(sign) and isinstance(y - x, arb) and abs(y - x) < 1e-30 else sign
+    if not (isinstance(x, fmpq | arb) and isinstance(y, fmpq | arb)):
+        return sign
+    scale = abs(x) + abs(y) + math.isnan(sign)
+    return 0.0 if abs(y - x) * 10**25 < scale else sign
 
 
 def div(x: Any, y: Any) -> Any:
@@ -168,9 +171,12 @@ def written(x: Any) -> str:
     """A rational as "1/3"; an interval by the leading digits that are certain, then "…"."""
     if not isinstance(x, arb):
         return str(x)
-    if abs(x) < 1e-40:
-        return "0" if x == 0 else "0.000000…"
-    places = max(6, 5 - math.floor(math.log10(abs(float(x))))) if abs(x) < 1e300 else 1
+    if x.contains(0):
+        return "0" if x == 0 else "0.000000…" if abs(x) < 1e-6 else str(x)
+    exponent = int((abs(x).mid().log() / arb(10).log()).mid().floor().unique_fmpz())
+    if abs(exponent) > 12:
+        return f"{written(x / arb(10) ** exponent)}×10^{exponent}"
+    places = max(6, 5 - exponent)
     scaled = abs(x) * 10**places + arb(10) ** -30  # So that 2 ± ε does not read 1.999999…
     digits = str(scaled.mid().floor().unique_fmpz()).zfill(places + 1)
     return f"{'-' if x < 0 else ''}{digits[:-places]}.{digits[-places:]}…"

@@ -47,8 +47,8 @@ def pool(seed: int, shape: tuple[int, ...]) -> Any:
         if width > 1 and min(choices) >= 0 < n:
             rows[:, 0] += rows.sum(1) == 0
             rows /= rows.sum(1, keepdims=True)
-        tables.append(rows.reshape(shape[1:]))
-    return np.array(tables, dtype=object)
+        tables.append(rows)
+    return np.array(tables, dtype=object).reshape(shape)
 
 
 @cache

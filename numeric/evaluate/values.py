@@ -14,12 +14,13 @@ from derive.notation import is_running_index
 from derive.sorts import PROP, TIME, IndexSet, Variable, domain_of, value_sort
 from derive.terms import Term, in_order, lam, sets_of, subterms
 
-from .axes import CLOCK, Axis, Time
+from .axes import CLOCK, Axis, Time, Unsupported
 from .compiler import TOP, Compiler
 from .exact import EXACT
 from .families import Value
 from .floats import FLOATS, Array, Floats
 from .graph import Node
+from .limits import CASE_ENTRIES
 from .machine import Run, footprint
 from .scalars import UNDEFINED, Special
 
@@ -164,6 +165,8 @@ def _in_chunks(
     tables: Mapping[Any, Array],
     arithmetic: Floats,
 ) -> Array:
+    if cost(sizes) > CASE_ENTRIES:
+        raise Unsupported(f"one case takes more than {CASE_ENTRIES:,} numbers")
     lengths = {table.shape[-1] for table in tables.values()}
     if len(lengths - {1}) > 1:
         raise ValueError(f"the batches differ in length: {sorted(lengths)}")

@@ -20,7 +20,7 @@ from .limits import BUDGET, CONFIRMATIONS, FAILURES
 from .populations import Population
 from .problem import Problem
 from .sampling import taken
-from .settings import FIRST, Batch, Setting, is_usable, settings
+from .settings import FIRST, Batch, Setting, is_allowed, settings
 from .shrinking import Case, complexity, shrink
 
 _SMALLEST_BATCH = 64
@@ -68,7 +68,7 @@ class _Examination:
         self.counts = Evidence(0)
         self.populations: list[Population] = []
         self._settings = settings(problem, self.random)
-        self._obstacle = "no case is small enough"
+        self._obstacle: str | None = None
         self._undefined: Case | None = None
         self._confirmations = 0
         self._failures = 0
@@ -78,10 +78,18 @@ class _Examination:
         for setting in islice(self._settings, tries):
             is_new = all(setting != known.setting for known in self.populations)
             try:
-                if is_new and self._failures < FAILURES and is_usable(setting):
-                    self.populations.append(population := Population(setting, self.random))
-                    self._record(setting, population.drawn(count))
-                    yield population
+                if not (
+                    is_new and self._failures < FAILURES and is_allowed(self.problem, setting.times)
+                ):
+                    continue
+                if not setting.capacity:
+                    self._obstacle = "even a small case takes too much work"
+                    continue
+                population = Population(setting, self.random)
+                batch = population.drawn(count)
+                self.populations.append(population)
+                self._record(setting, batch)
+                yield population
             except Unsupported as error:
                 self._obstacle, self._failures = str(error), self._failures + 1
 
@@ -191,7 +199,7 @@ class _Examination:
         reason = None
         if counts.unconfirmed:
             reason = "it seems to fail in floating point, but no case could be confirmed exactly"
-        elif not self.populations:
+        elif self._obstacle and not self.populations:
             reason = f"it cannot be evaluated: {self._obstacle}"
         elif not counts.met_hypotheses:
             reason = "no case meets the hypotheses"

@@ -51,7 +51,7 @@ class Problem:
         self.has_sequences = any(TIME in domain_of(v.sort) for v in self.tables)
         read = (v for fact in self.conditions for v in fact.term.free if v in self.tables)
         self.constrains_sequences = any(TIME in domain_of(v.sort) for v in read)
-        self.counts_sets = any(node.op == "size" for node in nodes)
+        self.counted = sorted({node.data.name for node in nodes if node.op == "size"})
         self.numbers: list[Fraction] = sorted({n.data for n in nodes if n.op == "num"} - {0, 1, 2})
         self.premises = list(dict.fromkeys(_premises(self.statement)))
         self._witnesses = [

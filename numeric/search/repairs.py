@@ -14,7 +14,7 @@ import numpy as np
 
 from derive.sorts import REAL, IndexSet, Variable, value_sort
 from derive.terms import Term, forall, lam
-from numeric.evaluate.axes import Axis
+from numeric.evaluate.axes import CLOCK, Axis
 from numeric.evaluate.compiler import Compiler
 from numeric.evaluate.equations import residuals
 from numeric.evaluate.families import Scope
@@ -151,7 +151,7 @@ def _rank(
 ) -> tuple[Any, ...]:
     """The best table to solve for has an entry for each equation, and no bounds."""
     own, needed = problem.axes_of(variable), [str(each.over) for each in error.axes]
-    fits = sorted(own) == sorted(needed)
+    fits = sorted(name for name in own if name != CLOCK) == sorted(needed)
     is_free = problem.tables[variable] == ANY
     solves_for_itself = fits and variable in written
     return (

@@ -11,7 +11,7 @@ from numeric.evaluate import Unsupported
 
 from .problem import Problem
 from .sampling import draw
-from .settings import FIRST, is_usable, settings
+from .settings import FIRST, is_allowed, settings
 
 
 def screen(claim: Claim, *, seed: int = 0, cases: int = 64) -> bool | None:
@@ -20,7 +20,7 @@ def screen(claim: Claim, *, seed: int = 0, cases: int = 64) -> bool | None:
     try:
         problem = Problem(claim)
         for n, setting in enumerate(islice(settings(problem, random), FIRST)):
-            if not is_usable(setting):
+            if not is_allowed(problem, setting.times) or not setting.capacity:
                 continue
             with np.errstate(all="ignore"):
                 tables = draw(problem, setting.sizes, setting.affordable(cases), random)

@@ -172,10 +172,6 @@ def is_allowed(problem: Problem, times: tuple[int, ...]) -> bool:
     return all(least_time(d) <= time == _time(d, time - least_time(d)) for d, time in pairs)
 
 
-def is_usable(setting: Setting) -> bool:
-    return is_allowed(setting.problem, setting.times) and setting.capacity > 0
-
-
 def settings(problem: Problem, random: Generator) -> Iterator[Setting]:
     """Small settings that suit most claims, then random ones without end."""
     named = [int(x) + more for x in problem.numbers if 2 < x < SET_SIZE for more in (0, 1)]
@@ -189,10 +185,14 @@ def settings(problem: Problem, random: Generator) -> Iterator[Setting]:
             if late > 1 and len(steps) > 1:  # So that each of two times is sometimes the later.
                 steps = [late * ((k + late + 1) % 2) + k // 2 for k in range(len(steps))]
         else:
-            options = [1, 2, 2, 2, 3, 3, 4, 5, 6, *(named * 2 if problem.counts_sets else ())]
+            options = [1, 2, 2, 2, 3, 3, 4, 5, 6]
             sizes = {name: options[random.integers(len(options))] for name in problem.sets}
             options, length = [0, 0, 1, 1, 2, 2, 3, 4, 6, *named], int(random.integers(1, 7))
             steps = [options[random.integers(len(options))] for _ in problem.times]
+            if named and n % 3:  # A number that the claim names, as a size or as a time.
+                number, counted = named[-1 - (n - FIRST) // 3 % len(named)], problem.counted
+                sizes.update({counted[n % len(counted)]: number} if counted else {})
+                steps[:1] = [number] * bool(steps)
         times = tuple(map(_time, problem.times.values(), steps))
         if problem.constrains_sequences:  # Leave room for a recursion up to the last time.
             length = max(length, min(TIMES, 2 + max(times, default=0)))
