@@ -6,6 +6,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 
 class _OptionalCache(FunctionCache):
@@ -20,13 +21,35 @@ class _OptionalCache(FunctionCache):
             super().save_overload(*arguments)
 
 
+class _QuickCache(_OptionalCache):
+    """Loads machine code without first importing all that Numba needs to compile."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        rtsys.initialize(arguments[1])
+        with suppress(OSError):
+            return self._load_overload(*arguments)
+
+
 def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile ``function`` on its first call. Division by zero follows NumPy's rules.
 
     Numba notices edits to the function's own file only: after editing something that it calls
     from another file, delete the ``__pycache__`` folder.
     """
+    return _dispatcher(function, _OptionalCache, options)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like ``compiled``, but much quicker to load in a new process.
+
+    Only for arithmetic on numbers and arrays: strings, containers, random numbers and linear
+    algebra need parts of Numba that this leaves out.
+    """
+    return _dispatcher(function, _QuickCache, {})
+
+
+def _dispatcher(function: Callable[..., Any], cache: Any, options: Any) -> Callable[..., Any]:
     dispatcher = numba.njit(error_model="numpy", nogil=True, **options)(function)
     with suppress(RuntimeError):  # Numba found no folder that it can write to
-        dispatcher._cache = _OptionalCache(function)
+        dispatcher._cache = cache(function)
     return dispatcher

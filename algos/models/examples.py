@@ -29,7 +29,7 @@ def random_walk(length: int = 5, gamma: float = 1.0, left_reward: float = 0.0) -
     """
     length = whole_number("length", length)
     states = np.arange(length + 2)
-    paid = {0: left_reward, length + 1: 1.0}
+    paid: dict[Any, float] = {0: left_reward, length + 1: 1.0}
     table = [[[(0.5, to, paid.get(to, 0.0), False) for to in (s - 1, s + 1)]] for s in states]
     ends = (states == 0) | (states == length + 1)
     return MDP.from_outcomes(table, gamma, start=states == (length + 1) // 2, terminal=ends)

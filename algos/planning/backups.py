@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp.checks import Floats
 
 from .problem import Rows
@@ -12,7 +12,7 @@ from .results import Actions
 from .rows import backup, expect_many, expected, read_ahead, unsigned
 
 
-@compiled
+@kernel
 def improve(
     P: Rows,
     R: Floats,
@@ -59,7 +59,7 @@ def improve(
     return low, high, size + overflow, switches
 
 
-@compiled
+@kernel
 def contenders(
     P: Rows,
     R: Floats,
@@ -94,7 +94,7 @@ def contenders(
         ceilings[state, action] = q[state, action] - drift
 
 
-@compiled
+@kernel
 def best_rewards(R: Floats, policy: Actions, backed_up: Floats) -> tuple[float, float]:
     """Back up V = 0, which needs no transition. Returns the least and the greatest result."""
     low, high = np.inf, -np.inf
@@ -109,7 +109,7 @@ def best_rewards(R: Floats, policy: Actions, backed_up: Floats) -> tuple[float, 
     return low, high
 
 
-@compiled
+@kernel
 def gauss_seidel(P: Rows, R: Floats, gamma: float, values: Floats, sweeps: int) -> None:
     """Back up in place, down and up the states in turn, so that news travels far either way."""
     n_states, n_actions = R.shape
@@ -123,13 +123,13 @@ def gauss_seidel(P: Rows, R: Floats, gamma: float, values: Floats, sweeps: int) 
             values[state] = best
 
 
-@compiled
+@kernel
 def expect_rows(P: Rows, rows: Actions, vector: Floats, out: Floats) -> None:
     """Write P_π·vector, where the policy takes the given row in each state."""
     expect_many(P, rows, 0, len(rows), vector, out)
 
 
-@compiled
+@kernel
 def apply_policy(P: Rows, rows: Actions, gamma: float, vector: Floats, out: Floats) -> None:
     """Write (I − γP_π)·vector."""
     expect_many(P, rows, 0, len(rows), vector, out)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp.checks import Floats
 
 from .problem import Rows
@@ -29,7 +29,7 @@ def solve_banded(P: Rows, rows: Actions, gamma: float, right: Floats) -> Floats 
     return x
 
 
-@compiled
+@kernel
 def _measure(P: Rows, rows: Actions, starts: Any) -> bool:
     """Lay out the upper factor, in which no row ends before an earlier one does."""
     _, columns, offsets = P
@@ -49,7 +49,7 @@ def _measure(P: Rows, rows: Actions, starts: Any) -> bool:
     return True
 
 
-@compiled
+@kernel
 def _solve(
     P: Rows, rows: Actions, gamma: float, starts: Any, upper: Floats, row: Floats, x: Floats
 ) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp.checks import Floats
 
 from .problem import Rows
@@ -58,7 +58,7 @@ def factorise(
     return factors if done == n_states else None
 
 
-@compiled
+@kernel
 def _eliminate(
     P: Rows,
     rows: Actions,
@@ -150,7 +150,7 @@ def _eliminate(
     return n_states, credit
 
 
-@compiled
+@kernel
 def _substitute(
     order: Any,
     bounds: Any,
@@ -181,7 +181,7 @@ def downstream_first(P: Rows, rows: Actions) -> Any:
     return order
 
 
-@compiled
+@kernel
 def _sort_by_depth(
     P: Rows, rows: Actions, likeliest: Any, depths: Any, counts: Any, order: Any
 ) -> None:

@@ -94,7 +94,7 @@ class LinearSolver:
             self.factors, self.factored_rows = self._factorise(rows), rows
         if self.factors is None:
             return None
-        if self.method < Method.KRYLOV or self.drop <= NEGLIGIBLE:
+        if self.method != Method.INCOMPLETE or self.drop <= NEGLIGIBLE:
             return self.factors.solve(right)
         solution = bicgstab(apply, self.factors.solve, right, goal, patience=self.effort // 4)
         if solution is None:
@@ -112,7 +112,7 @@ class LinearSolver:
         return factors
 
 
-def _solve_dense(P: Floats, gamma: float, right: Floats) -> Floats:
+def _solve_dense(P: Floats, gamma: float, right: Floats) -> Any:
     """Overwrites ``P``. A system that rounding has made singular is nudged off it."""
     P *= -gamma
     P.flat[:: len(P) + 1] += 1

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from algos.formulas import residual_bound, span_bound
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp.checks import Floats
 
 from .backups import expect_rows
@@ -16,6 +16,8 @@ from .certificate import Iterate
 from .problem import Problem, Rows
 from .results import Actions
 from .rows import prefetch, unsigned
+
+single: Any = np.float32
 
 WINDOW = 4  # sweeps over which the rate of mixing is judged
 SLOW = 0.9  # a sweep that leaves more of the error than this is no use
@@ -25,7 +27,7 @@ MEAN_UPDATES = 128  # in a sweep
 LOOKAHEAD = 32  # states
 
 
-@compiled
+@kernel
 def _pack(P: Rows, policy: Actions, packed: Any, weights: Any, successors: Any) -> None:
     """Copy the rows that the policy has newly taken into tables of one width."""
     data, columns, offsets = P
@@ -48,7 +50,7 @@ def _pack(P: Rows, policy: Actions, packed: Any, weights: Any, successors: Any) 
                 successors[state, slot] = columns[unsigned(first + slot)] if used else state
 
 
-@compiled
+@kernel
 def _sweep_deflated(
     weights: Any, successors: Any, slots: Any, gamma: float, right: Any, x: Any, mean: float
 ) -> tuple[float, float]:
@@ -58,9 +60,9 @@ def _sweep_deflated(
     ``slots`` is a tuple as long as a row: the compiler then knows that length, and unrolls.
     """
     stride = len(x) // MEAN_UPDATES + 1
-    discount, largest = np.float32(gamma), np.float32(0)
+    discount, largest = single(gamma), single(0)
     for first in range(0, len(x), stride):
-        start, moved = np.float32(-mean), np.float32(0)
+        start, moved = single(-mean), single(0)
         for state in range(unsigned(first), unsigned(min(first + stride, len(x)))):
             total = start
             for slot in range(len(slots)):
@@ -73,13 +75,13 @@ def _sweep_deflated(
     return largest, mean
 
 
-@compiled
+@kernel
 def _centre(backed_up: Floats, values: Floats, middle: float, scale: float, out: Any) -> None:
     for state in range(len(values)):
         out[state] = (backed_up[state] - values[state] - middle) / scale
 
 
-@compiled
+@kernel
 def _correct(values: Floats, scale: float, correction: Any, constant: float) -> None:
     for state in range(len(values)):
         values[state] += scale * correction[state] + constant

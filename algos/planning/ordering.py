@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp.checks import Floats
 
 from .problem import Problem, Rows
@@ -38,7 +38,7 @@ def order_from_goals(problem: Problem) -> Ordering | None:
     return Ordering(states, parents, depths, estimates)
 
 
-@compiled
+@kernel
 def _find_goals(
     P: Rows, R: Floats, gamma: float, episodic: bool, values: Floats, starts: Any, goals: Any
 ) -> int:
@@ -90,7 +90,7 @@ def _find_goals(
     return n_goals if 2 * entered <= n_states and 4 * richer <= n_states else 0
 
 
-@compiled
+@kernel
 def _list_sources(P: Rows, starts: Any, sources: Any) -> None:
     """Fill in the rows counted by ``_find_goals``, turning each end in ``starts`` into a start."""
     data, columns, offsets = P
@@ -106,7 +106,7 @@ def _list_sources(P: Rows, starts: Any, sources: Any) -> None:
                     sources[unsigned(starts[unsigned(successor)])] = row
 
 
-@compiled
+@kernel
 def _shortest_paths(
     starts: Any,
     sources: Any,

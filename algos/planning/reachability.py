@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp.checks import Bools
 
 from .results import Actions
@@ -44,7 +44,8 @@ class Graph:
         With ``ending_counts``, a row that may end the episode is as good as any other.
         """
         exits = np.zeros_like(rows) if ending_counts else self.ends
-        return ~self._attract(rows, exits, ~rows.any(axis=1), rows.sum(axis=1))[0]
+        counts = rows.sum(axis=1)
+        return ~self._attract(rows, exits, counts == 0, counts)[0]
 
     def can_reach(self, rows: Bools, seeds: Bools) -> Bools:
         """Return where some choice of ``rows`` may reach ``seeds``."""
@@ -55,7 +56,7 @@ class Graph:
         return (self.P @ states.astype(float) > 0).reshape(self.shape)
 
 
-@compiled
+@kernel
 def _spread(
     starts: Any, sources: Any, open_rows: Any, missing: Any, actions: Any, queue: Any
 ) -> None:

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from numba.extending import register_jitable
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp.checks import EPSILON, Floats
 
 from .certificate import Iterate
@@ -79,7 +79,7 @@ def _multiply(x: float, y: float) -> tuple[float, float]:
     )
 
 
-@compiled
+@kernel
 def _shape(P: Rows, gamma: float, values: Floats, R: Floats) -> None:
     """Replace each reward by r + γPV − V, rounding only once."""
     n_states, n_actions = R.shape

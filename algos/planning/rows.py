@@ -15,7 +15,7 @@ from algos import formulas
 
 from .problem import Rows
 
-unsigned = np.uintp
+unsigned: Any = np.uintp
 backup = register_jitable(formulas.backup)
 
 AHEAD = 384  # entries between the one in use and the one requested from memory

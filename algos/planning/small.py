@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp.checks import Floats
 
 from .backups import gauss_seidel, improve
@@ -15,7 +15,7 @@ MAX_STATES = 80  # the cube of this is about what a round of Python calls costs
 MAX_ITERATIONS = 200
 
 
-@compiled
+@kernel
 def solve_small(
     P: Rows,
     R: Floats,

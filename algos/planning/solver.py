@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp import MDP
 from numeric.mdp.checks import Floats
 
@@ -55,7 +55,7 @@ def _restricted(mdp: MDP, policy: Any) -> Problem | None:
     return problem
 
 
-@compiled
+@kernel
 def _keep_only(R: Floats, policy: Actions, out: Floats) -> bool:
     valid = 0
     for state in range(R.shape[0]):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 
 from .problem import Rows
 
@@ -31,7 +31,7 @@ def expands(P: Rows, rows: Any) -> bool:
     return _fills(P, first, count, steps, np.zeros(n_states, np.uint8), np.empty(ball, np.int64))
 
 
-@compiled
+@kernel
 def _fills(P: Rows, rows: Any, count: int, steps: int, seen: Any, queue: Any) -> bool:
     """Whether a breadth-first search from one of three states fills the queue in ``steps``."""
     _, columns, offsets = P
@@ -52,7 +52,7 @@ def _fills(P: Rows, rows: Any, count: int, steps: int, seen: Any, queue: Any) ->
     return False
 
 
-@compiled
+@kernel
 def is_banded(P: Rows, n_actions: int) -> bool:
     """Whether a sample of states moves only within a band that its entries could fill."""
     _, columns, offsets = P

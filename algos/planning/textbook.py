@@ -94,8 +94,11 @@ def policy_iteration(
     first = None if initial is None else mdp.policy_table(initial).argmax(axis=1)
     if mdp.gamma == 1:
         first = problem.R.argmax(axis=1) if first is None else first
-        stop = report and (lambda n, values, policy: report(n, values, values, policy, np.inf))
-        answer = TotalReward(problem).iterate(first, tol, max_iter, stop)
+
+        def stop(iteration: int, values: Floats, policy: Actions) -> bool:
+            return report is not None and report(iteration, values, values, policy, np.inf)
+
+        answer = TotalReward(problem).iterate(first, tol, max_iter, report and stop)
         return watcher.conclude(answer, tol, max_iter)
 
     def stops(now: Iterate) -> bool:

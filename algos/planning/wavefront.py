@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.compiled import compiled
+from numeric.compiled import kernel
 from numeric.mdp.checks import Floats
 
 from .certificate import Iterate
@@ -95,14 +95,14 @@ class Wavefront:
         return patience == full_patience
 
 
-@compiled
+@kernel
 def _guess(states: Any, parents: Any, estimates: Floats, values: Floats) -> None:
     for state in states:
         parent = parents[state]
         values[state] = values[parent] + CAUTION * (estimates[state] - estimates[parent])
 
 
-@compiled
+@kernel
 def _round(
     P: Rows,
     R: Floats,

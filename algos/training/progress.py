@@ -22,7 +22,7 @@ class Progress:
 Callback = Callable[[Progress], object]
 
 
-def asks_to_stop(callback: Callback | None, progress: Progress) -> bool:
+def asks_to_stop(callback: Callable[[Any], object] | None, progress: Any) -> bool:
     """Call the callback. Only True stops a run, so one that returns a count or a list does not."""
     if callback is None:
         return False

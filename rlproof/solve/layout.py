@@ -30,7 +30,8 @@ def layout_of_environment(env: Any) -> Layout | None:
     from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 
     if type(env) is FrozenLakeEnv:
-        return Layout(np.where(env.desc == b"F", FLOOR, env.desc.astype(str)), "←↓→↑")
+        marks = np.array(env.desc, str)
+        return Layout(np.where(marks == "F", FLOOR, marks), "←↓→↑")
     if type(env) is CliffWalkingEnv:
         marks = np.full(env.shape, FLOOR)
         marks[-1, 0], marks[-1, 1:-1], marks[-1, -1] = START, CLIFF, GOAL

@@ -14,9 +14,9 @@ import algos
 from numeric import MDP
 
 KERNEL = """
-from numeric.compiled import compiled
+from numeric.compiled import {0}
 
-@compiled
+@{0}
 def double(x):
     return 2 * x
 """
@@ -25,7 +25,7 @@ import sys, algos, numeric
 from numba.core import event
 with event.install_recorder("numba:compile") as compilations:
     assert algos.solve(numeric.MDP.from_gymnasium("Taxi-v4", 0.99)).converged
-print(len(compilations.buffer), *sorted({"cvxpy", "sympy", "torch"} & sys.modules.keys()))
+print(len(compilations.buffer), *sorted({"cvxpy", "scipy.linalg", "sympy"} & sys.modules.keys()))
 """
 
 
@@ -35,10 +35,11 @@ def test_a_second_process_compiles_nothing_and_loads_no_algebra():
     assert subprocess.check_output(command, text=True, timeout=300).split() == ["0"]
 
 
+@pytest.mark.parametrize("decorator", ["compiled", "kernel"])
 @pytest.mark.parametrize("blocked", ["from the start", "later"])
-def test_kernels_run_where_no_cache_can_be_written(blocked, tmp_path, monkeypatch):
+def test_kernels_run_where_no_cache_can_be_written(blocked, decorator, tmp_path, monkeypatch):
     source, cache = tmp_path / "kernel.py", tmp_path / "__pycache__"
-    source.write_text(KERNEL)
+    source.write_text(KERNEL.format(decorator))
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(source))
     if blocked == "from the start":
