@@ -45,6 +45,10 @@ def simplified(reader: Reader, variables: list[Index], atoms: list[Atom]) -> Pol
             if all(any(is_natural(gap(x, y)) for x in known) for y in own):
                 return total(variables, rest)
             for low, high in (atom[1], atom[1][::-1]) if atom[0] == EQUAL else ():
+                if high[0] and not high[1] and high not in inside(low):  # Compare with its value.
+                    moved = [rename(x, {high: low}) if _margins(x) else x for x in rest]
+                    if moved != rest:
+                        return total(variables, [atom, *moved])
                 for m in (m for m, w in form((low, 1))[1].items() if m in variables and w == 1):
                     others = (*rest, high, gap(m, low))  # Σ_m [i + m = j] is [i ≤ j].
                     if all(m != x and m not in inside(x) for x in others):

@@ -6,18 +6,20 @@ from collections.abc import Callable
 
 from sympy import oo
 
-from ..claim import Claim
+from ..claim import Claim, Have, Induction, Use
 from ..definitions import Estimates, G, Tends, V, Var
-from ..notation import And, Eq, Family, Index, Indicator, Mean, Ne, Product, Sum
+from ..notation import And, Eq, Family, Index, Indicator, Lambda, Mean, Ne, Product, Sum
 from ..rules.learning import move_towards, running_mean
 from ..sorts import TIME
-from ..symbols import E, Outcomes, Pr, k, n, p, pi, s, state, t, x
+from ..symbols import E, H, Outcomes, Pr, k, n, p, pi, s, state, t, x
 from ..terms import Term, lift
 from .entry import Origin, Topic
-from .letters import at_s, c, plain_rewards, this_state
+from .letters import at_s, c, h, plain_rewards, this_state
 from .sources import slide
 
 topic = Topic("Monte Carlo")
+
+LARGE_NUMBERS = "the law of large numbers"
 
 sample, old, new = Family("G", TIME), Family("V"), Family("G_new", latex="G")
 count = Family("N")
@@ -53,19 +55,77 @@ topic.theorem(
     note="The second part conditions the paths from μ on s_t, with the probability multiplied out.",
 )
 
-visit = Indicator(Eq(state(t), this_state))
-first_visit = visit * Product(Indicator(Ne(state(k), this_state)), (k, 0, t - 1))
-reachable = Pr[pi](Eq(state(Family("m", values=TIME)), this_state)) > 0
+totals, weights = Family("samples", TIME), Family("weights", TIME)
+limit, some_step = Family("limit", latex=r"\ell"), Family("m", values=TIME)
+converges = Term("estimates", (totals, weights, limit))
+_unbiased = [Eq(totals(t), limit * weights(t)), weights(t) >= 0, weights(some_step) > 0]
 
 topic.lemma(
-    "first-visit-unbiased",
-    Claim(Eq(E[pi](first_visit * G(t)), E[pi](first_visit) * V[pi](this_state))),
+    "weighted-mean-converges",
+    Claim(
+        converges,
+        given=[*_unbiased, Sum(weights(k), (k, 0, t)) <= c],
+        by=[Use(LARGE_NUMBERS, {c: limit, Family("y"): c, Index("n", TIME): some_step})],
+    ),
+)
+topic.lemma(
+    "episode-mean-converges",
+    Claim(
+        converges,
+        given=[*_unbiased, weights(t) <= Indicator(t < H)],
+        by=[
+            Have(
+                Sum(weights(k), (k, 0, t)) <= H,
+                (Indicator(k <= t) * weights(k) <= Indicator(k < H),),
+            ),
+            Use("weighted-mean-converges", {c: H}),
+        ],
+    ),
+)
+
+
+def avoided(until: Term) -> Term:
+    """1 if the path has not been in the state up to this time."""
+    return Product(Indicator(Ne(state(k), this_state)), (k, 0, until))
+
+
+visit = Indicator(Eq(state(t), this_state))
+first_visit = visit * avoided(t - 1)
+reachable = Pr[pi](Eq(state(some_step), this_state)) > 0
+_found = Sum(E[pi](first_visit), (t, 0, h))
+
+topic.lemma(
+    "first-visits-add-up",
+    Claim(
+        And(E[pi](visit).where({t: h}) <= _found, _found <= 1),
+        by=[
+            Have(Eq(_found, 1 - E[pi](avoided(h))), (Induction(h),)),
+            E[pi](visit).where({t: h}) <= 1 - E[pi](avoided(h)),
+            E[pi](avoided(h)) >= 0,
+        ],
+    ),
 )
 topic.theorem(
     "mc-first-visit-converges",
     "First-visit Monte Carlo converges",
     slide("Monte-Carlo"),
-    Claim(Estimates(G(t), first_visit, t, V[pi](this_state)), given=[reachable]),
+    Claim(
+        Estimates(G(t), first_visit, t, V[pi](this_state)),
+        given=[reachable],
+        by=[
+            Use("first-visits-add-up"),
+            Use(
+                LARGE_NUMBERS,
+                {
+                    totals: Lambda(t, E[pi](first_visit * G(t))),
+                    weights: Lambda(t, E[pi](first_visit)),
+                    c: V[pi](this_state),
+                    Family("y"): 1,
+                    Index("n", TIME): some_step,
+                },
+            ),
+        ],
+    ),
 )
 topic.theorem(
     "mc-every-visit-converges",

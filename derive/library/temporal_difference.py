@@ -77,7 +77,6 @@ topic.pitfall(
     repair="It holds for the exact V^π.",
     repaired_by=("td-target-variance",),
 )
-topic.lemma("return-variance", Claim(E[pi](G(t) ** 2 | at_s) >= V[pi](s) ** 2))
 topic.theorem(
     "td-target-variance",
     "The exact TD target varies no more than the return",

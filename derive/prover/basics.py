@@ -9,6 +9,7 @@ from ..kernel.axioms import SET, M, fact, i, m, n, u, x, y
 from ..notation import (
     And,
     Eq,
+    Family,
     ForAll,
     Identity,
     Implies,
@@ -16,6 +17,7 @@ from ..notation import (
     Indicator,
     Lambda,
     MatrixPower,
+    Product,
     PseudoInverse,
     RelativeEntropy,
     Sum,
@@ -23,6 +25,7 @@ from ..notation import (
     log,
     sqrt,
 )
+from ..sorts import TIME
 from .clauses import Reason
 
 j = Index("j", SET)
@@ -119,6 +122,15 @@ _basic(
     Reason("the inverse", cost=0.8),
     Claim(Eq(M @ _plus, _one), [Eq(_plus @ M, _one)], by=[Use("square-inverse")]),
 )
+_factor = Family("f", TIME)
+_product = Product(_factor(m), (m, 0, n - 1))
+_basic("product-sign", _SIGNS, Claim(_product >= 0, [_factor >= 0], by=[Induction(n)]))
+_basic("product-positive", _SIGNS, Claim(_product > 0, [_factor > 0], by=[Induction(n)]))
+_basic(
+    "product-below-one",
+    _routine("a product of numbers below 1", 1.5),
+    Claim(_product <= 1, [_factor >= 0, _factor <= 1], by=[Induction(n)]),
+)
 _basic(
     "count-range",
     _routine("counting the terms"),
@@ -170,4 +182,23 @@ _basic(
     "squares-compare",
     Reason("comparing squares", cost=9.0),
     Claim(x <= y, [y >= 0, x * x <= y * y], by=[Cases(x <= y), (x - y) * (x + y) > 0]),
+)
+_basic(
+    "square-vanishes",
+    Reason("only 0 has the square 0", cost=9.0),
+    Claim(Eq(x, 0), [x * x <= 0], by=[Eq(x * x, 0), Cases(Eq(x, 0)), Use("reciprocal")]),
+)
+_basic(
+    "root-is-unique",
+    Reason("the square root", cost=9.0),
+    Claim(
+        Eq(sqrt(x), y),
+        [y >= 0, Eq(y * y, x)],
+        by=[x >= 0, Use("squares-compare", {x: sqrt(x)}), Use("squares-compare", {x: y, y: sqrt(x)})],
+    ),
+)
+_basic(
+    "entropy-of-itself",
+    _rewrite("log 1 = 0"),
+    Claim(Eq(RelativeEntropy(x, x), 0), [x >= 0], by=[Cases(x > 0)]),
 )

@@ -2,73 +2,101 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
 from itertools import combinations
 
-from ..kernel import KernelError, Step
+from ..kernel import Step
+from ..kernel.normal import normal
+from ..kernel.rules import difference
+from ..notation import Eq
 from ..sorts import PROP
-from ..terms import Term, fresh_copies, lam, lift, var
-from . import steps
-from .clauses import Clause, Reason, proved_clause
+from ..terms import Term, fresh_copies, lam, lift, subterms, var, variable_of
+from . import steps, structure
+from .clauses import Reason
 from .context import Context
 from .squares import SQUARE
 
-_EFFORT = 200
 _PATHWISE = Reason("it holds on every path")
+_ARITHMETIC = ("add", "sub", "mul", "neg", "div", "pow")
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A body that should be at least 0 on every path, in the place of a mean's own."""
+
+    mean: Term
+    reason: Reason
+    base: Term | None = None  # What the body is the square of.
+    centres: tuple[Term, ...] = ()  # Two means that should be equal, as those of two variances.
+
+
+def bounds(goal: Term) -> Iterator[Bound]:
+    """The squared gap between two squared bodies, or from a mean; else the goal's own body."""
+    means = _means(goal)
+    if not means or any(x.args[1:] != means[0].args[1:] for x in means):
+        return
+    path = list(map(var, fresh_copies(means[0].args[0].data, goal.free)))
+
+    def mean(body: Term) -> Term:
+        return Term("expect", (lam(map(variable_of, path), body), *means[0].args[1:]))
+
+    def inner(term: Term) -> Term:
+        if term in means:
+            return term.args[0](*path)
+        return Term(term.op, tuple(map(inner, term.args))) if _means(term) else term
+
+    bases = [x.args[0] for x in map(inner, means) if _is_square(x)]
+    centres = tuple(x.args[0] for x in subterms(goal) if _is_square(x) and x.args[0] in means)
+    gaps = [x - y for x, y in combinations(bases, 2)] or [x - mean(x) for x in bases]
+    for gap in gaps[:3]:
+        yield Bound(mean(gap * gap), SQUARE, gap, centres if len(centres) == 2 else ())
+    if not centres:
+        yield Bound(mean(inner(difference(goal))), _PATHWISE)
+
+
+def by_bound(
+    context: Context, goal: Term, bound: Bound, pathwise: structure.Then, equal: structure.Then
+) -> Step | None:
+    """Show that the goal's two sides differ by a multiple of the bound's mean."""
+    rule, rest, rows = steps.step("mean", bound.mean), difference(goal), []
+    if bound.base is None:
+        always = pathwise(context, steps.shown(rule).args[0])
+    else:
+        always = steps.generalise(steps.square(bound.base), bound.mean.args[0].data)
+    if always is None:
+        return None
+    if bound.centres and (same := equal(context, Eq(*bound.centres))):
+        first, second = bound.centres
+        factor = lift(_share(rest, second**2 - first**2)) * (first + second)
+        rest, rows = rest - factor * (second - first), [steps.product(same, factor=factor)]
+    share = Fraction(1) if bound.base is None else _share(rest, bound.mean)
+    equation = equal(context, Eq(lift(share) * bound.mean, rest)) if share > 0 else None
+    if equation is None:
+        return None
+    rows += [
+        steps.product(equation),
+        steps.product(steps.step("apply", rule, always), factor=share),
+    ]
+    return context.settle(steps.combine(goal, rows), 80)
+
+
+def _share(whole: Term, part: Term) -> Fraction:
+    """The multiple of a part that cancels most of the monomials of a whole."""
+    poly = normal(whole)[0]
+    ratios = Counter(poly[m] / weight for m, weight in normal(part)[0].items() if m in poly)
+    return max(ratios, key=lambda x: (ratios[x], x), default=Fraction(0))
+
+
+def _is_square(term: Term) -> bool:
+    return term.op == "pow" and term.args[1] is lift(2)
 
 
 def _means(term: Term) -> list[Term]:
     """The expectations that a term is built from by arithmetic."""
     if term.op == "expect":
         return [term]
-    plain = term.sort == PROP or term.op in ("add", "sub", "mul", "neg", "div", "pow")
-    return list(dict.fromkeys(x for arg in term.args for x in _means(arg))) if plain else []
-
-
-def _path(mean: Term, goal: Term) -> list[Term]:
-    return list(map(var, fresh_copies(mean.args[0].data, goal.free)))
-
-
-def _with(mean: Term, path: list[Term], body: Term) -> Term:
-    return Term("expect", (lam((x.args[0].data for x in path), body), *mean.args[1:]))
-
-
-def bounds(context: Context, goal: Term) -> list[Clause]:
-    """Inequalities between means of which the goal may be a sum."""
-    return list(_squares(goal)) or _pathwise(context, goal)
-
-
-def _squares(goal: Term) -> Iterator[Clause]:
-    """For the squares in a goal's means: those of their differences, and of their spreads."""
-    squared = [
-        x for x in _means(goal) if (y := x.args[0].args[0]).op == "pow" and y.args[1].data == 2
-    ]
-    for one in squared:
-        path = _path(one, goal)
-        base = one.args[0](*path).args[0]
-        pairs = (y for x, y in combinations(squared, 2) if x is one and x.args[1:] == y.args[1:])
-        others = [other.args[0](*path).args[0] for other in pairs]
-        for other in (*others, *([_with(one, path, base), lift(0)] if len(squared) == 1 else [])):
-            try:
-                rule = steps.step("mean", _with(one, path, (base - other) * (base - other)))
-            except KernelError:
-                continue
-            always = steps.generalise(steps.square(base - other), (x.args[0].data for x in path))
-            yield proved_clause(steps.step("apply", rule, always), SQUARE)
-
-
-def _pathwise(context: Context, goal: Term) -> list[Clause]:
-    """The mean of the goal, if it has means of one law and holds for their bodies."""
-    means = _means(goal)
-    if not means or any(x.args[1:] != means[0].args[1:] for x in means):
-        return []
-    path = _path(means[0], goal)
-
-    def inner(term: Term) -> Term:
-        if term in means or not _means(term):
-            return term.args[0](*path) if term in means else term
-        return Term(term.op, tuple(map(inner, term.args)))
-
-    rule = steps.step("mean", _with(means[0], path, inner(goal.args[1] - goal.args[0])))
-    always: Step | None = context.solve(steps.shown(rule).args[0], _EFFORT)
-    return [proved_clause(steps.step("apply", rule, always), _PATHWISE)] if always else []
+    within = term.args if term.sort == PROP or term.op in _ARITHMETIC else ()
+    return list(dict.fromkeys(x for arg in within for x in _means(arg)))

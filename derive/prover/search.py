@@ -21,7 +21,7 @@ from ..kernel.normal import normal
 from ..kernel.polynomial import Monomial, Poly, opened
 from ..kernel.rules import Row as KernelRow
 from ..kernel.rules import difference
-from ..sorts import is_index
+from ..sorts import Variable, is_index
 from ..terms import Term, in_order, var
 from . import steps
 from .clauses import Unproved
@@ -89,6 +89,9 @@ class Search:
     def _start(self) -> Solution | None:
         if self.signed:
             self.rows[Row((), ())] = self._vector({(): Fraction(1)})
+            for fact in self.facts.particular() if self.context.plainly_false else ():
+                if set(fact.poly) == {()} and not fact.premises:
+                    self.rows[Row((), (Instance(fact, ()),))] = self._vector(fact.poly)
         if set(self.names) <= {()} and (found := self._attempt()):
             return found
         self._reach(self.poly, 1, 0.0)
@@ -168,7 +171,9 @@ class Search:
         """The fact at the matched indices. Any that the match left open is tried at those in use."""
         nearby = [*variables, *self.ground]
         options = [
-            [binding[x]] if x in binding else [y for y in nearby if sort_of(y) == sort_of(x)]
+            [binding[x]]
+            if x in binding
+            else [y for y in nearby if sort_of(y) == sort_of(x)] or [_any(x)]
             for x in entry.holes
         ]
         for indices in islice(product(*options), _MAX_GUESSES):
@@ -338,3 +343,8 @@ class Search:
 
 def _is_fixed(context: Context, index: Index) -> bool:
     return any((head(var(v)), ()) == index for v in context.fixed if is_index(v.sort))
+
+
+def _any(hole: Index) -> Index:
+    """Some element of the set that a hole ranges over, where the goal names none."""
+    return head(var(Variable("any", sort_of(hole), r"\bullet"))), ()

@@ -151,7 +151,7 @@ class Tactics:
             if self.notes is not None:
                 yield lambda: search(2 * _GLANCE)
             return
-        unrolls = self.notes is not None and is_about_paths(goal)
+        unrolls = self.effort > 2 * _GLANCE and is_about_paths(goal)
         if unrolls and has_sums_over_time(goal):
             yield lambda: self._unrolled(context, goal)
         lemmas = list(islice(backward.applications(context, goal), 4)) if deliberate else []
@@ -169,18 +169,24 @@ class Tactics:
 
     def _unrolled(self, context: Context, goal: Term) -> Step | None:
         """By the direct search, if need be once for 0 and once for the successor of a time."""
-        bounds = [] if goal.op == "eq" else means.bounds(context, goal)
-        if goal.op != "eq" and not bounds:
-            return None
-        unrolling = Unrolling(context, goal, bounds)
-        if solution := unrolling.run(UNROLLING_EFFORT):
+        direct = replace(self, direct=True)
+        if goal.op != "eq":
+            ways = (partial(direct._by_mean, context, goal, x) for x in means.bounds(goal))
+            return self.first(context, goal, ways) if goal.op == "le" else None
+        unrolling = Unrolling(context, goal, UNROLLING_EFFORT)
+        counted = unrolling.counted() if self.moves > 0 else None
+        if solution := unrolling.run(unrolling.built + _GLANCE if counted else UNROLLING_EFFORT):
             if self.notes is not None:
                 self.notes.append(Note(goal, solution))
             return solution.proof
-        direct = replace(self, moves=self.moves - 1, direct=True)
-        for on in unrolling.counted() if self.moves > 0 else ():
-            return direct.induction(context, goal, on, lambda _: direct)
-        return None
+        direct = replace(direct, moves=self.moves - 1)
+        return counted and direct.induction(context, goal, counted, lambda _: direct)
+
+    def _by_mean(self, context: Context, goal: Term, bound: means.Bound) -> Step | None:
+        proof = means.by_bound(context, goal, bound, Tactics(_FIRST_TRY, self.notes, 2), self)
+        if proof is not None and self.notes is not None:
+            self.notes.append(Note(goal, reason=bound.reason))
+        return proof
 
     def _moves(
         self, context: Context, goal: Term, main: bool

@@ -12,30 +12,31 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, islice, product
 from math import inf
 
 from ..kernel import KernelError, axioms
-from ..kernel.atoms import head, inside, sort_of, term_of
+from ..kernel.atoms import Index, form, head, inside, sort_of, term_of
 from ..kernel.normal import normal
-from ..kernel.polynomial import Monomial, Poly, add, multiply, opened, scale, summed, written
+from ..kernel.polynomial import Monomial, Poly, add, multiply, opened, scale, written
 from ..kernel.ranges import BELOW, EQUAL
 from ..kernel.rules import difference
 from ..sorts import TIME, Variable
-from ..terms import Term, forall, fresh_copies, in_order, lam, var
+from ..terms import Term, forall, fresh_copies, head_of, lam, var
 from . import congruence, sources, steps, sums, support
 from .clauses import Clause, Reason, heads_in, proved_clause
 from .context import Context
 from .matching import Pattern, occurrences
 from .rows import Instance, Row, holds, settled
 from .search import Search, Solution
-from .triggers import opened_head
+from .triggers import instances, kind_of, made, opened_head
 
 _RANGE = Reason("the range of the sum", routine=True)
 _OVER_TIME = ("expect", "series", "partial_sum", "matrix_power")
 _CLOSED = ("max", "min", "argmax", "sup", "inf", "abs", "pinv", "inverse")  # Rewriting stops here.
-UNROLLING_EFFORT = 400  # Rows.
+UNROLLING_EFFORT = 300  # Rows.
 _SIDE_EFFORT = 80
+_MAX_GUESSES = 2  # Ways to choose the indices that a match leaves open.
 _MAX_DEPTH = 3.0  # Of shifts and splits, one after another.
 
 
@@ -45,6 +46,7 @@ class _Rule:
 
     fact: Clause
     pattern: Pattern
+    holes: tuple[Index, ...]
     heads: frozenset[int]
 
 
@@ -72,36 +74,45 @@ def _reaches(term: Term, inline: bool) -> bool:
 
 
 class Unrolling(Search):
-    """`bounds` are inequalities of which the goal, if it is one too, is a sum."""
+    """The search for an equation."""
 
-    def __init__(self, context: Context, goal: Term, bounds: list[Clause]) -> None:
-        super().__init__(context, goal, UNROLLING_EFFORT)
-        self.bounds = bounds
+    def __init__(self, context: Context, goal: Term, effort: int) -> None:
+        super().__init__(context, goal, effort)
         self.rules: dict[int, list[_Rule]] = {}
         self.reductions: dict[Monomial, Poly] = {}
         self.expanded: set[Monomial] = set()
         self.standing: list[_Rule] = []
         self.hypotheses: list[_Rule] = []
         self.times = [x for x in self.ground if sort_of(x) == TIME]
-        self.left: Poly = {}
+        self.left: Poly | None = None
+        for fact in (clause for clause in context.known if not clause.families):
+            self._know(fact)
+        with suppress(_Endless):
+            self.left = self._leftover(self.poly, 0.0)
 
     def run(self, rows: int, depth: float = inf) -> Solution | None:
-        for fact in (c for c in self.context.known if not c.families):
-            for x in support.on_support(fact):
-                if x.literal.op == "eq":
-                    self.standing += self._rules(x, x.literal.args[1])
-            if fact.literal.op == "eq" and not fact.premises and fact.reason.routine:
-                self.standing += self._rules(fact, fact.literal.args[0])
-            elif fact.literal.op == "eq" and not fact.reason.routine:
-                self.hypotheses += self._rules(fact, difference(fact.literal))
         try:
-            self.left = self._leftover(self.poly, 0.0)
-            self._relate(0.0, (Row((), (Instance(fact, ()),)) for fact in self.bounds), 0.0)
-            if self.signed:
-                self.rows[Row((), ())] = self._vector({(): Fraction(1)})
-            return self._attempt() or self._continue(rows, depth)
+            return None if self.left is None else self._attempt() or self._continue(rows, depth)
         except _Endless:
             return None
+
+    def counted(self) -> Variable | None:
+        """A time that what is left has as some sum's own plus 1: it is best written as n + 1."""
+        guards = (x for m in self.left or () for b in m for x in b if x[0] == EQUAL)
+        for steps_, end in (guard[1] for guard in guards):
+            number, weights = form((steps_, 1))
+            if number and all(x[0] < 0 for x in weights) and end[0] > 0 and not end[1]:
+                return head_of(term_of(end))
+        return None
+
+    def _know(self, fact: Clause) -> None:
+        for x in support.on_support(fact):
+            if x.literal.op == "eq":
+                self.standing += self._rules(x, x.literal.args[1])
+        if fact.literal.op == "eq" and not fact.reason.routine:
+            self.hypotheses += self._rules(fact, difference(fact.literal))
+        elif fact.literal.op == "eq" and not fact.premises:
+            self.standing += self._rules(fact, fact.literal.args[0])
 
     def _rules(self, fact: Clause, side: Term) -> list[_Rule]:
         holes, found = [(head(var(v)), ()) for v in fact.schematic], []
@@ -109,29 +120,32 @@ class Unrolling(Search):
             variables, atoms = opened(monomial, self.context.indices)
             if atoms:
                 shape = Pattern(tuple(atoms), tuple(variables), frozenset((*holes, *variables)))
-                found.append(_Rule(fact, shape, frozenset(atom[0] for atom in atoms)))
+                found.append(_Rule(fact, shape, tuple(holes), frozenset(atom[0] for atom in atoms)))
         return found
 
     def _rows(self, rules: Iterable[_Rule], monomial: Monomial) -> Iterator[Row]:
         variables, atoms = opened(monomial, self.taken)
         heads = {atom[0] for atom in atoms}
         for rule in (rule for rule in rules if rule.heads <= heads):
-            holes = [(head(var(v)), ()) for v in rule.fact.schematic]
             for binding, still, rest in occurrences(rule.pattern, variables, atoms):
-                if all(x in binding for x in holes):
-                    one = Instance(rule.fact, tuple(binding[x] for x in holes))
-                    if self.facts.usable(one):
+                options = (
+                    [binding[x]]
+                    if x in binding
+                    else [y for y in self.ground if sort_of(y) == sort_of(x)]
+                    for x in rule.holes
+                )
+                for indices in islice(product(*options), _MAX_GUESSES):
+                    if self.facts.usable(one := Instance(rule.fact, indices)):
                         yield Row(tuple(still), (one,), tuple(rest))
 
     def _keep(self, row: Row) -> None:
         self.built += 1
         self.context.session.spend()
-        if self.built > UNROLLING_EFFORT:
+        if self.built > self.effort:
             raise _Endless
         if row not in self.rows and (vector := self._vector(row.poly)):
             self.rows[row] = vector
-            if not self.signed:
-                self.echelon.add(row, vector)
+            self.echelon.add(row, vector)
 
     def _reduced(self, poly: Poly) -> Poly:
         """A polynomial, rewritten until no rule applies. The rows that do so are kept."""
@@ -174,6 +188,11 @@ class Unrolling(Search):
         elif term.op == "div" and len(normal(term.args[1])[0]) == 1:
             fact = self._lemma("reciprocal", {axioms.x.data: term.args[1]})
             yield fact, fact.literal.args[0]
+        elif term.op == "var":
+            for clause in self.context.shelf.by_kind.get(kind_of(number), ()):
+                if clause.literal.op == "eq" and clause.reason.routine:
+                    matches = instances(clause, number, [], [], self.context.variables)
+                    yield from ((fact, fact.literal.args[0]) for fact in made(clause, matches))
         elif number == BELOW:
             fact = self._lemma("count-range", {})
             yield fact, fact.literal.args[0]
@@ -238,9 +257,3 @@ class Unrolling(Search):
             with suppress(KernelError):
                 self._keep(row)
                 self._leftover(row.poly, depth)
-
-    def counted(self) -> list[Variable]:
-        """The times that the goal sets equal to a sum's own, or counts steps by."""
-        guards = [x for m in self.left for b in m if summed(b) for x in b if x[0] == EQUAL]
-        ends = {term_of(x) for guard in guards for x in guard[1] if x in self.times}
-        return in_order(x.data for x in ends if x.op == "var" and not x.args)
