@@ -9,10 +9,12 @@ from dataclasses import replace
 
 from ..claim import Claim
 from . import (
+    algebra,
     analysis,
     approximation,
     average_reward,
     bandits,
+    chains,
     critics,
     divergences,
     duality,
@@ -27,6 +29,7 @@ from . import (
     natural_gradient,
     off_policy,
     optimality,
+    orders,
     temporal_difference,
     trust_region,
     values,
@@ -37,8 +40,11 @@ from .entry import Entry, Origin, Topic
 from .sources import SOURCES, position
 
 _FILES: tuple[Topic, ...] = (
+    algebra.topic,
     analysis.topic,
     limits.topic,
+    orders.topic,
+    chains.topic,
     values.topic,
     episodes.topic,
     optimality.topic,

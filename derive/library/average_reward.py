@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from ..claim import Cases, Claim, Have, Induction, Use
+from ..claim import Claim, Have, Induction, Use
 from ..definitions import J_H, J_avg, P_pi, Q, Q_avg, Tends, V_avg, r_pi, reward, stationary
 from ..notation import (
     And,
-    ArgMax,
     Eq,
     Family,
     ForAll,
     Grad,
-    Identity,
     Implies,
     Indicator,
     Lambda,
-    MatrixPower,
-    Max,
     Min,
     Ne,
     Sum,
@@ -46,11 +42,11 @@ from ..symbols import (
     theta,
 )
 from ..terms import Term
-from .analysis import M, stepped
+from .analysis import M
+from .chains import ahead, injective, invertible, matrix, origin, other_chain, row, system, weight
 from .entry import Origin, Topic
-from .episodes import injective, invertible, matrix
 from .letters import c, h, m, mixture, norm, plain_rewards, this_action, this_state, u, v
-from .limits import bound, scale, sequence
+from .limits import sequence
 from .sources import slide
 from .values import chain
 
@@ -61,11 +57,6 @@ SOURCE = slide("Measure the equality of a policy πθ")
 
 def arrives(policy: Term, time: Term) -> Term:
     return Pr[policy](Eq(state(time), this_state) | Eq(state(0), s))
-
-
-def after(time: Term | int, start: Term = s) -> Term:
-    """The mean of V after some steps of the chain M."""
-    return Sum(MatrixPower(M, time)(start, s1) * v(s1), s1)
 
 
 def one_recurrent_class(policy: Term) -> Term:
@@ -82,232 +73,73 @@ def is_stationary(policy: Term) -> Term:
     return And(Eq(Sum(p(s) * P_pi[policy](s, s1), s), p(s1)), Eq(Sum(p(s), s), 1))
 
 
-weight = Family("w", States, kind="distribution")
-_top, _bottom, _peak = Max(v(s), s), Min(v(s), s), ArgMax(v(s), s)
-_system = Identity(States) - M + 1
-
-
-def reaches(kernel: Term, start: Term = s, last: Term = n) -> Term:
-    return Sum(MatrixPower(kernel, k)(start, this_state), (k, 0, last))
-
-
-def row(time: Term) -> Term:
-    return Lambda(s1, MatrixPower(M, time)(s, s1))
-
-
-topic.lemma(
-    "one-entry-of-a-mean",
-    Claim(
-        Sum(weight(s) * v(s), s) <= c - weight(this_state) * (c - v(this_state)),
-        given=[v(s) <= c],
-        by=[Sum((1 - Indicator(Eq(s, this_state))) * weight(s) * (c - v(s)), s) >= 0],
-    ),
-)
-topic.lemma(
-    "harmonic-maximum",
-    Claim(
-        v(s) <= v(this_state),
-        given=[reaches(M) > 0, Eq(v(s), stepped)],
-        by=[
-            Have(
-                MatrixPower(M, t)(_peak, this_state) * (_top - v(this_state)) <= 0,
-                (
-                    Have(Eq(after(t), v(s)), (Induction(t),)),
-                    Use("one-entry-of-a-mean", {weight: row(t).where({s: _peak}), c: _top}),
-                ),
-            ),
-            reaches(M, _peak) * (_top - v(this_state)) <= 0,
-            Have(
-                _top <= v(this_state),
-                (
-                    Implies(_top > v(this_state), reaches(M, _peak) * (_top - v(this_state)) > 0),
-                    Cases(_top > v(this_state)),
-                ),
-            ),
-        ],
-    ),
-)
-topic.lemma(
-    "one-class-solution",
-    Claim(
-        Eq(v(s), 0),
-        given=[reaches(M) > 0, Eq(_system @ v, 0)],
-        by=[
-            Have(
-                Sum(v(s), s) <= 0,
-                (Eq(Sum(v(s), s), stepped.where({s: _peak}) - _top), stepped <= _top),
-            ),
-            Have(
-                Sum(v(s), s) >= 0,
-                (
-                    Eq(Sum(v(s), s), stepped.where({s: ArgMax(-v(s), s)}) - _bottom),
-                    stepped >= _bottom,
-                ),
-            ),
-            Have(
-                Eq(Sum(v(s), s), 0),
-                (Use("antisymmetry", {Family("x"): Sum(v(s), s), Family("y"): 0}),),
-            ),
-            Have(
-                Eq(v(s), v(this_state)), (Use("harmonic-maximum"), Use("harmonic-maximum", {v: -v}))
-            ),
-        ],
-    ),
-)
-
-
-def system(policy: Term) -> Term:
-    return _system.where({M: chain.where({pi: policy})})
-
-
-def solvable(policy: Term) -> Have:
-    return Have(invertible(system(policy)), (Use("one-class-inverse", {pi: policy}),))
+def _system(policy: Term) -> Term:
+    return system.where({M: chain.where({pi: policy})})
 
 
 topic.lemma(
     "one-class-inverse",
     Claim(
-        invertible(system(pi)),
+        invertible(_system(pi)),
         given=[one_recurrent_class(pi)],
         by=[
-            Have(injective(system(pi)), (Use("one-class-solution", {M: chain}),)),
-            Use("left-inverse", {matrix: system(pi)}),
+            Have(injective(_system(pi)), (Use("one-class-solution", {M: chain}),)),
+            Use("left-inverse", {matrix: _system(pi)}),
         ],
     ),
 )
-topic.lemma("stationary-law", Claim(is_stationary(pi), given=[one_recurrent_class(pi)]))
+topic.lemma("stationary-law", Claim(is_stationary(pi), given=[invertible(_system(pi))]))
 topic.lemma(
     "differential-bellman",
-    Claim(Eq(V_avg[pi](s), Sum(pi(a | s) * Q_avg[pi](s, a), a)), given=[one_recurrent_class(pi)]),
+    Claim(Eq(V_avg[pi](s), Sum(pi(a | s) * Q_avg[pi](s, a), a)), given=[invertible(_system(pi))]),
 )
 
-
-def highest(time: Term) -> Term:
-    return Max(after(time), s)
-
-
-def lowest(time: Term) -> Term:
-    return Min(after(time), s)
-
-
-def spread(time: Term) -> Term:
-    return highest(time) - lowest(time)
-
-
-_overlap = Min(MatrixPower(M, n)(s, this_state), s)
-_later = Lambda(s, after(t))
-_size = Sum(abs(u(s)), s)
-
-topic.lemma(
-    "mean-of-a-difference",
-    Claim(
-        Sum(u(s) * v(s), s) <= c,
-        given=[Eq(Sum(u(s), s), 0), Eq(c, _size * (_top - _bottom))],
-        by=[u(s) * (v(s) - _bottom) <= abs(u(s)) * (_top - _bottom)],
-    ),
-)
-topic.lemma(
-    "mixing-limit",
-    Claim(
-        Tends(sequence(t), t, c),
-        given=[
-            MatrixPower(M, n)(s, this_state) >= 1 - gamma,
-            Eq(Sum(u(s), s), 0),
-            Eq(sequence(t) - c, Sum(u(s) * after(t), s)),
-        ],
-        by=[
-            Have(
-                spread(t) >= 0,
-                (after(t, this_state) <= highest(t), after(t, this_state) >= lowest(t)),
-            ),
-            Have(
-                spread(t + 1) <= spread(t),
-                (highest(t + 1) <= highest(t), lowest(t + 1) >= lowest(t)),
-            ),
-            Have(
-                spread(t + n) <= gamma * spread(t),
-                (
-                    Have(
-                        after(n + t)
-                        <= highest(t) - (1 - gamma) * (highest(t) - after(t, this_state)),
-                        (Use("one-entry-of-a-mean", {weight: row(n), v: _later, c: highest(t)}),),
-                    ),
-                    Have(
-                        after(n + t)
-                        >= lowest(t) + (1 - gamma) * (after(t, this_state) - lowest(t)),
-                        (Use("one-entry-of-a-mean", {weight: row(n), v: -_later, c: -lowest(t)}),),
-                    ),
-                ),
-            ),
-            Have(
-                abs(sequence(t) - c) <= _size * spread(t),
-                tuple(
-                    Use("mean-of-a-difference", {u: sign * u, v: _later, c: _size * spread(t)})
-                    for sign in (1, -1)
-                ),
-            ),
-            Use("shrinking-limit", {bound: Lambda(t, spread(t)), scale: _size}),
-        ],
-    ),
-)
-_law = Lambda(s, stationary[pi](s))
+_law, _values = Lambda(s, stationary[pi](s)), Lambda(s, V_avg[pi](s))
 _least = Min(arrives(pi, n), s)
+_row_of_pi = {weight: row(n).where({M: chain}), v: Lambda(s, 0), c: 1}
+
 topic.lemma(
     "long-run-mean",
     Claim(
         Tends(sequence(t), t, c),
-        given=[
-            arrives(pi, n) > 0,
-            Eq(sequence(t), E[pi](v(state(t)))),
-            Eq(c, Sum(_law(s) * v(s), s)),
-        ],
+        given=[arrives(pi, n) > 0, Eq(sequence(t), E[pi](v(state(t)))), Eq(c, _law @ v)],
         by=[
             one_recurrent_class(pi),
+            invertible(_system(pi)),
             is_stationary(pi),
-            Have(Eq(Sum(_law(s) * after(t).where({M: chain}), s), c), (Induction(t),)),
+            Have(Eq(Sum(_law(s) * ahead(t).where({M: chain}), s), c), (Induction(t),)),
             _least > 0,
-            Have(
-                _least <= 1,
-                (
-                    Use(
-                        "one-entry-of-a-mean",
-                        {weight: row(n).where({M: chain}), v: Lambda(s, 0), c: 1},
-                    ),
-                ),
-            ),
+            Have(_least <= 1, (Use("one-entry-of-a-mean", _row_of_pi),)),
             Use("mixing-limit", {M: chain, u: mu - _law, gamma: 1 - _least}),
         ],
     ),
 )
-_excess, _limit = Family("x"), Family("y")
-_telescoped = Eq(J_H[pi], H * c + Sum(mu(s) * v(s), s) - E[pi](v(state(H))))
-_any_horizon = Eq(
-    E[pi](Sum(reward(h), (h, 0, t - 1))), t * c + Sum(mu(s) * v(s), s) - E[pi](v(state(t)))
-)
+
+_first, _last = mu @ _values, E[pi](_values(state(t)))
+_telescoped = ForAll(t, Eq(E[pi](Sum(reward(h), (h, 0, t - 1))), t * J_avg[pi] + _first - _last))
+
 topic.lemma(
     "horizon-average",
     Claim(
-        And(_excess <= _limit, -_excess <= _limit),
-        given=[
-            Eq(v(s), r_pi[pi](s) - c + Sum(chain(s, s1) * v(s1), s1)),
-            Eq(_excess, J_H[pi] / H - c),
-            Eq(_limit, 2 * norm(v(s)) / H),
-        ],
+        Eq(J_H[pi], H * J_avg[pi] + _first - _last.where({t: H})),
+        given=[invertible(_system(pi))],
         by=[
-            Have(
-                _telescoped,
-                (Have(_any_horizon, (Induction(t),)), Use(ForAll(t, _any_horizon), {t: H})),
-            ),
-            And(*(sign * Sum(mu(s) * v(s), s) <= norm(v(s)) for sign in (1, -1))),
-            And(*(sign * E[pi](v(state(H))) <= norm(v(s)) for sign in (1, -1))),
+            Eq(_values(s), r_pi[pi](s) - J_avg[pi] + (chain @ _values)(s)),
+            Have(_telescoped, (Induction(t),)),
+            Use(_telescoped, {t: H}),
         ],
     ),
 )
 
 
-def in_the_long_run(mean: Term, values: Term, limit: Term) -> Use:
-    return Use("long-run-mean", {sequence: Lambda(t, mean), v: values, c: limit})
+def _settles(mean: Term, values: Term, limit: Term) -> Have:
+    lemma = Use("long-run-mean", {sequence: Lambda(t, mean), v: values, c: limit})
+    return Have(Tends(mean, t, limit), (lemma,))
 
+
+_there = _settles(Pr[pi](Eq(state(t), s)), Lambda(s1, Indicator(Eq(s1, s))), _law(s))
+_earns = _settles(E[pi](reward(t)), Lambda(s, r_pi[pi](s)), Sum(_law(s) * r_pi[pi](s), s))
+_largest = norm(_values(s))
 
 topic.pitfall(
     "pitfall-stationary-limit",
@@ -337,31 +169,21 @@ topic.theorem(
         given=[arrives(pi, n) > 0],
         by=[
             one_recurrent_class(pi),
-            solvable(pi),
+            invertible(_system(pi)),
+            _there,
+            _earns,
             Have(
-                Tends(Pr[pi](Eq(state(t), s)), t, stationary[pi](s)),
+                abs(J_H[pi] / H - J_avg[pi]) <= 2 * _largest / H,
                 (
-                    in_the_long_run(
-                        Pr[pi](Eq(state(t), s)), Lambda(s1, Indicator(Eq(s1, s))), stationary[pi](s)
-                    ),
+                    Use("horizon-average"),
+                    *(sign * x <= _largest for sign in (1, -1) for x in (_first, _last)),
                 ),
-            ),
-            in_the_long_run(
-                E[pi](reward(t)), Lambda(s, r_pi[pi](s)), Sum(stationary[pi](s) * r_pi[pi](s), s)
-            ),
-            Use(
-                "horizon-average",
-                {
-                    v: Lambda(s, V_avg[pi](s)),
-                    c: J_avg[pi],
-                    _excess: J_H[pi] / H - J_avg[pi],
-                    _limit: 2 * norm(V_avg[pi](s)) / H,
-                },
             ),
         ],
     ),
     Origin.REPAIRED,
-    note="A chain has one recurrent class, an aperiodic one, exactly if for some n every state can reach one and the same state in n steps. The last part is about the mean over H steps.",
+    note="A chain has one recurrent class, an aperiodic one, exactly if for some n every state can "
+    "reach one and the same state in n steps. The last part is about the mean over H steps.",
 )
 topic.pitfall(
     "pitfall-average-reward-q",
@@ -411,49 +233,36 @@ topic.pitfall(
         "V": [0, 0, 0],
     },
 )
-_start = Family("s_start", values=States, latex="s_0")
+
 _positive = Family("pi", States, Actions, kind="positive distribution", latex=r"\pi")
-_other = Family("L", States, States, kind="distribution")
-topic.lemma(
-    "reaching-with-less",
-    Claim(
-        c > 0,
-        given=[
-            m > 0,
-            M(s, s1) >= m * _other(s, s1),
-            reaches(_other, _start) > 0,
-            Eq(c, reaches(M, _start)),
-        ],
-        by=[
-            Have(MatrixPower(M, t)(s, s1) >= m**t * MatrixPower(_other, t)(s, s1), (Induction(t),)),
-            Have(reaches(M, s, t) >= m**t * reaches(_other, s, t), (Induction(t),)),
-            m**n * reaches(_other, _start) > 0,
-        ],
-    ),
-)
+_rarest = Min(_positive(a | s), s, a)
+_compared = {
+    M: chain.where({pi: _positive}),
+    other_chain: chain.where({pi: b}),
+    m: _rarest,
+    origin: s,
+    c: one_recurrent_class(_positive).args[0],
+}
 
 
-def at_most_one(policy: Term) -> Have:
+def _at_most_one(policy: Term) -> Have:
     return Have(policy(a | s) <= 1, (Sum(Indicator(Ne(a1, a)) * policy(a1 | s), a1) >= 0,))
 
 
-_rarest = Min(_positive(a | s), s, a)
 topic.lemma(
     "trying-every-action",
     Claim(
-        c > 0,
-        given=[one_recurrent_class(b), Eq(c, reaches(chain.where({pi: _positive}), _start))],
+        invertible(_system(_positive)),
+        given=[one_recurrent_class(b)],
         by=[
             _rarest > 0,
             Have(
                 _rarest <= 1,
-                (at_most_one(_positive), _rarest <= _positive(this_action | this_state)),
+                (_at_most_one(_positive), _rarest <= _positive(this_action | this_state)),
             ),
-            Have(_positive(a | s) >= _rarest * b(a | s), (at_most_one(b),)),
-            Use(
-                "reaching-with-less",
-                {M: chain.where({pi: _positive}), _other: chain.where({pi: b}), m: _rarest},
-            ),
+            Have(_positive(a | s) >= _rarest * b(a | s), (_at_most_one(b),)),
+            Have(one_recurrent_class(_positive), (Use("reaching-by-comparison", _compared),)),
+            Use("one-class-inverse", {pi: _positive}),
         ],
     ),
 )
@@ -468,23 +277,8 @@ topic.theorem(
             Eq(V_avg[pi_theta](s), Sum(pi_theta(a | s) * Q_avg[pi_theta](s, a), a)),
         ),
         given=[one_recurrent_class(b)],
-        by=[
-            Have(
-                ForAll((theta, s), one_recurrent_class(pi_theta)),
-                (
-                    Use(
-                        "trying-every-action",
-                        {_positive: pi_theta, _start: s, c: one_recurrent_class(pi_theta).args[0]},
-                    ),
-                ),
-            ),
-            Have(
-                ForAll(theta, invertible(system(pi_theta))),
-                (Use("one-class-inverse", {pi: pi_theta}),),
-            ),
-            is_stationary(pi_theta),
-        ],
     ),
     Origin.REPAIRED,
-    note="π_θ tries every action, so it has one recurrent class exactly if some policy b does. The last parts show that p and Ṽ are the stationary law and a differential value.",
+    note="π_θ tries every action, so it has one recurrent class exactly if some policy b does. "
+    "The last parts show that p and Ṽ are the stationary law and a differential value.",
 )

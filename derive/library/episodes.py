@@ -7,7 +7,6 @@ from ..definitions import P_pi, Tends, r_pi, reward
 from ..notation import (
     And,
     Eq,
-    Family,
     ForAll,
     Identity,
     Implies,
@@ -15,29 +14,20 @@ from ..notation import (
     Inverse,
     Is,
     Lambda,
-    MatrixPower,
     Max,
-    PseudoInverse,
     Sum,
     define,
 )
-from ..sorts import PROP
 from ..symbols import E, P, States, a, gamma, n, pi, r, s, s1, state, t
-from ..terms import Term, lift
+from ..terms import Term
 from .analysis import M
+from .chains import injective, invertible, matrix, running, terminal
 from .entry import Origin, Topic
-from .letters import c, h, norm, this_state, u, v
-from .limits import bound, scale, sequence
+from .letters import c, h, this_state, u, v
+from .limits import sequence
 from .sources import slide
 
 topic = Topic("Episodes")
-
-terminal = Family("terminal", States, values=PROP, latex=r"\mathrm{terminal}")
-
-
-def running(where: Term) -> Term:
-    return lift(1) - Indicator(terminal(where))
-
 
 P_stopped = define(
     "P_stopped",
@@ -65,71 +55,6 @@ total = from_s(Sum(running(state(h)) * reward(h), (h, 0, t - 1)))
 terminates = from_s(running(state(n))) < 1
 
 
-def left_over(time: Term | int, value: Term | int = 1, start: Term = s) -> Term:
-    """The mean of a value in s' over the paths of the chain M that still run at this time."""
-    return Sum(MatrixPower(M, time)(start, s1) * running(s1) * value, s1)
-
-
-def worst(time: Term) -> Term:
-    return Max(left_over(time), s)
-
-
-matrix = Family("M", States, States)
-
-
-def injective(square: Term) -> Term:
-    return ForAll(v, Implies(Eq(square @ v, 0), Eq(v, 0)))
-
-
-def invertible(square: Term) -> Term:
-    return Eq(PseudoInverse(square) @ square, Identity(States))
-
-
-topic.lemma(
-    "inverse-solves",
-    Claim(Eq(matrix @ u, v), given=[invertible(matrix), Eq(u, Inverse(matrix) @ v)]),
-)
-topic.lemma(
-    "absorption-limit",
-    Claim(
-        Tends(sequence(t), t, c),
-        given=[
-            Eq(Indicator(terminal(s)) * M(s, s1), Indicator(terminal(s)) * Indicator(Eq(s1, s))),
-            left_over(n) <= gamma,
-            Eq(c - sequence(t), left_over(t, v(s1), this_state)),
-        ],
-        by=[
-            running(s) >= 0,
-            worst(t) >= 0,
-            Have(
-                abs(sequence(t) - c) <= norm(v(s)) * worst(t),
-                tuple(
-                    (
-                        sign * left_over(t, v(s1), this_state) <= norm(v(s)) * worst(t)
-                        for sign in (1, -1)
-                    )
-                ),
-            ),
-            Have(worst(t + 1) <= worst(t), (left_over(t + 1) <= worst(t),)),
-            Have(
-                worst(t + n) <= gamma * worst(t),
-                (
-                    Have(
-                        left_over(t) <= running(s) * worst(t),
-                        (
-                            Have(Eq(Indicator(terminal(s)) * left_over(t), 0), (Induction(t),)),
-                            running(s) * left_over(t) <= running(s) * worst(t),
-                        ),
-                    ),
-                    left_over(n + t) <= left_over(n) * worst(t),
-                    left_over(n) * worst(t) <= gamma * worst(t),
-                ),
-            ),
-            Use("shrinking-limit", {bound: Lambda(t, worst(t)), scale: norm(v(s))}),
-        ],
-    ),
-)
-
 _stopped = Lambda((s, s1), Sum(pi(a | s) * P_stopped(s, a, s1), a))
 _longest = Max(from_s(running(state(n))), s)
 
@@ -154,7 +79,9 @@ topic.lemma(
         ],
     ),
 )
+
 _no_reward = {r: 0 * r}
+
 topic.lemma(
     "episodic-unique",
     Claim(
@@ -189,5 +116,7 @@ topic.theorem(
         ],
     ),
     Origin.REPAIRED,
-    note="P̃ stays in a terminal state, and N_π is P_π between the others. The value is the limit of the expected reward over t steps. A policy ends its episodes with probability 1 exactly if, for some n, it can end within n steps from every state.",
+    note="P̃ stays in a terminal state, and N_π is P_π between the others. "
+    "The value is the limit of the expected reward over t steps. A policy ends its episodes "
+    "with probability 1 exactly if, for some n, it can end within n steps from every state.",
 )

@@ -5,7 +5,7 @@ Values and advantages take the step h as an argument, which stands for putting i
 
 from __future__ import annotations
 
-from ..claim import Claim, Have, Use
+from ..claim import Cases, Claim, Have, Use
 from ..definitions import A_H, J_H, KL, Q_H, V_H, BigO, LittleO, d_H, dot, psi, quadratic, r_mean
 from ..notation import (
     And,
@@ -17,6 +17,7 @@ from ..notation import (
     Lambda,
     Mean,
     Product,
+    RelativeEntropy,
     Sum,
     define,
     log,
@@ -32,18 +33,20 @@ from ..symbols import (
     i,
     j,
     mu,
+    p,
     pi,
     pi_new,
     pi_theta,
+    q,
     s,
     s1,
     state,
     theta,
+    x,
 )
 from ..terms import Term
 from .entry import Origin, Topic
 from .letters import Delta, at_theta, h, moved, phi, pi_phi, plain_rewards
-from .limits import F, error
 from .sources import section
 
 topic = Topic("Finite horizons")
@@ -149,25 +152,13 @@ topic.lemma(
 )
 
 
-def _surrogate(new: Term) -> Term:
-    return H * over_visitation(mean_advantage(pi_theta, new, s), pi_theta)
+_surrogate = H * over_visitation(mean_advantage(pi_theta, moved(Delta), s), pi_theta)
 
-
-_past_linear = _surrogate(moved(Delta)) - dot(gradient, Delta)
 topic.theorem(
     "npg-linear-objective",
     "The surrogate to first order",
     section("1"),
-    Claim(
-        BigO(_past_linear, dot(Delta, Delta), Delta),
-        by=[
-            Eq(mean_advantage(pi_theta, pi_theta, s), 0),
-            Use(
-                "first-order-error",
-                {F: Lambda(phi, _surrogate(pi_phi)), error: Lambda(Delta, _past_linear)},
-            ),
-        ],
-    ),
+    Claim(BigO(_surrogate - dot(gradient, Delta), dot(Delta, Delta), Delta)),
     Origin.ANSWER,
 )
 
@@ -186,6 +177,14 @@ KL_paths = define(
     E[pi](Sum(log(_ratio), steps)),
 )
 
+topic.lemma(
+    "kl-is-mean-log-ratio",
+    Claim(
+        Eq(KL(p(x), q(x), x), Mean(log(p(x) / q(x)), (x, p(x)))),
+        given=[Implies(p(x) > 0, q(x) > 0)],
+        by=[Have(Eq(RelativeEntropy(p(x), q(x)), p(x) * log(p(x) / q(x))), (Cases(p(x) > 0),))],
+    ),
+)
 topic.theorem(
     "trajectory-kl",
     "The KL between trajectory laws is a sum over states",
@@ -216,32 +215,35 @@ F_H = define(
     Mean(psi(s, a, i) * psi(s, a, j), (s, d_H[pi_theta](s)), (a, pi_theta(a | s))),
 )
 
+_divergence = KL_paths[pi_theta, pi_phi]
 _log_ratio = Sum(pi_theta(a | s) * (log(pi_theta(a | s)) - log(pi_phi(a | s))), a)
-_divergence = H * Mean(_log_ratio, (s, d_H[pi_theta](s)))
-_past_quadratic = KL_paths[pi_theta, moved(Delta)] - H / 2 * quadratic(
-    Lambda((i, j), F_H(i, j)), Delta
-)
+_fisher = Mean(psi(s, a, i) * psi(s, a, j), (a, pi_theta(a | s)))
 
+topic.lemma(
+    "horizon-kl-derivatives",
+    Claim(
+        And(
+            Eq(at_theta(_divergence), 0),
+            Eq(at_theta(Grad(_divergence, phi(i))), 0),
+            Eq(at_theta(Grad(_divergence, phi(i), phi(j))), H * F_H(i, j)),
+        ),
+        by=[
+            ForAll(phi, Eq(_divergence, H * Mean(_log_ratio, (s, d_H[pi_theta](s))))),
+            Eq(at_theta(Grad(_log_ratio, phi(i))), 0),
+            Eq(at_theta(Grad(_log_ratio, phi(i), phi(j))), _fisher),
+        ],
+    ),
+)
 topic.theorem(
     "npg-quadratic-constraint",
     "The trajectory KL to second order",
     section("1"),
     Claim(
-        LittleO(_past_quadratic, dot(Delta, Delta), Delta),
-        by=[
-            ForAll(
-                Delta, Eq(KL_paths[pi_theta, moved(Delta)], _divergence.where({phi: theta + Delta}))
-            ),
-            Eq(at_theta(Grad(_log_ratio, phi(i))), 0),
-            Eq(
-                at_theta(Grad(_log_ratio, phi(i), phi(j))),
-                Mean(psi(s, a, i) * psi(s, a, j), (a, pi_theta(a | s))),
-            ),
-            Use(
-                "second-order-error",
-                {F: Lambda(phi, _divergence), error: Lambda(Delta, _past_quadratic)},
-            ),
-        ],
+        LittleO(
+            KL_paths[pi_theta, moved(Delta)] - H / 2 * quadratic(Lambda((i, j), F_H(i, j)), Delta),
+            dot(Delta, Delta),
+            Delta,
+        )
     ),
     Origin.ANSWER,
 )

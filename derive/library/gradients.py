@@ -47,7 +47,7 @@ from ..symbols import (
 from ..terms import Term
 from .entry import Origin, Topic
 from .letters import c, h, logits, m, mixture, moved, plain_rewards, step_size, tabular
-from .limits import F, direction
+from .orders import direction, function
 from .sources import BEYOND, slide
 
 topic = Topic("Policy gradients")
@@ -202,7 +202,11 @@ topic.theorem(
         by=[
             Use(
                 "difference-quotient",
-                {F: Lambda(theta, J[pi_theta]), direction: Lambda(j, Indicator(Eq(j, i))), c: g(i)},
+                {
+                    function: Lambda(theta, J[pi_theta]),
+                    direction: Lambda(j, Indicator(Eq(j, i))),
+                    c: g(i),
+                },
             )
         ],
     ),

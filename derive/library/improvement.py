@@ -18,7 +18,7 @@ from ..notation import (
     Sum,
 )
 from ..rules.planning import epsilon_greedy
-from ..symbols import Actions, a, a1, k, pi, pi_new, s, s1
+from ..symbols import Actions, a, a1, k, pi, pi_new, s
 from ..terms import Term
 from .entry import Origin, Topic
 from .letters import (
@@ -33,7 +33,7 @@ from .letters import (
     v,
     values_of,
 )
-from .limits import choice, choices, late, worth
+from .limits import choice, choices, gains_end, late, worth
 from .sources import slide
 
 topic = Topic("Policy improvement")
@@ -156,17 +156,7 @@ topic.theorem(
                 ),
             ),
             Obtain(
-                Exists(
-                    late,
-                    ForAll(
-                        s,
-                        Eq(
-                            _worth(Lambda(s1, choice(late + 1, s1)), s),
-                            _worth(Lambda(s1, choice(late, s1)), s),
-                        ),
-                    ),
-                ),
-                (Use("finitely-many-gains", {worth: _worth}),),
+                gains_end.where({worth: _worth}), (Use("finitely-many-gains", {worth: _worth}),)
             ),
             Have(Exists(late, settled(late)), (Witness({late: late}),)),
             Have(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import oo
 
-from ..claim import Claim, Use
+from ..claim import Claim, Have, Use
 from ..definitions import (
     KL,
     TV,
@@ -16,6 +16,7 @@ from ..definitions import (
     J,
     KL_max,
     L,
+    P_pi,
     TV_max,
     d,
     dot,
@@ -26,6 +27,7 @@ from ..notation import And, Chain, Eq, Family, Grad, Implies, Lambda, Mean, Sum
 from ..rules.policy import clipped_objective, trpo_penalty
 from ..symbols import (
     E,
+    P,
     a,
     action,
     b,
@@ -35,6 +37,7 @@ from ..symbols import (
     pi_new,
     pi_theta,
     s,
+    s1,
     state,
     t,
     theta,
@@ -42,7 +45,7 @@ from ..symbols import (
 from ..terms import Term
 from .entry import Origin, Topic
 from .letters import at_theta, c, delta, m, mixture, moved, phi, pi_phi, plain_rewards, step_size
-from .limits import F, direction, first, second, start
+from .orders import direction, function, start
 from .sources import BEYOND, slide
 
 topic = Topic("Trust regions")
@@ -115,8 +118,10 @@ topic.pitfall(
 _stepped, _uphill = moved(step_size * direction), dot(Lambda(i, g(i)), direction)
 
 
-def _rising(value: Term) -> Use:
-    return Use("step-uphill", {F: Lambda(phi, value), start: J[pi_theta], c: _uphill})
+def _rising(value: Term) -> Have:
+    lemma = Use("step-uphill", {function: Lambda(phi, value), start: J[pi_theta], c: _uphill})
+    rises = value.where({phi: theta + step_size * direction}) > J[pi_theta]
+    return Have(ForSmall(step_size, rises), (lemma,))
 
 
 topic.theorem(
@@ -126,17 +131,7 @@ topic.theorem(
     Claim(
         ForSmall(step_size, And(L[pi_theta, _stepped] > J[pi_theta], J[_stepped] > J[pi_theta])),
         given=[_uphill > 0],
-        by=[
-            _rising(L[pi_theta, pi_phi]),
-            _rising(J[pi_phi]),
-            Use(
-                "both-for-small",
-                {
-                    first: Lambda(step_size, L[pi_theta, _stepped] > J[pi_theta]),
-                    second: Lambda(step_size, J[_stepped] > J[pi_theta]),
-                },
-            ),
-        ],
+        by=[_rising(L[pi_theta, pi_phi]), _rising(J[pi_phi])],
     ),
     Origin.REPAIRED,
 )
@@ -149,15 +144,50 @@ topic.lemma(
 )
 topic.lemma(
     "visitation-shift",
-    Claim((1 - gamma) * Sum(abs(_shift), s) <= 2 * gamma * Sum(rho[pi](s) * _distance, s)),
+    Claim(
+        (1 - gamma) * Sum(abs(_shift), s) <= 2 * gamma * Sum(rho[pi](s) * _distance, s),
+        by=[
+            abs(_shift.where({s: s1}))
+            <= gamma
+            * Sum(
+                abs(_shift) * P_pi[pi_new](s, s1)
+                + rho[pi](s) * Sum(abs(pi(a | s) - pi_new(a | s)) * P(s1 | s, a), a),
+                s,
+            )
+        ],
+    ),
 )
 topic.lemma("mean-advantage-bound", Claim(abs(A_bar[pi, pi_new](s)) <= 2 * A_max[pi] * _distance))
+_within = abs(A_bar[pi, pi_new](s)) <= c
+topic.lemma(
+    "surrogate-error",
+    Claim(
+        abs(J[pi_new] - surrogate) <= 2 * gamma * c * Sum(rho[pi](s) * _distance, s) / (1 - gamma),
+        given=[_within],
+        by=[
+            c >= 0,
+            abs(_shift * A_bar[pi, pi_new](s)) <= c * abs(_shift),
+            Use("surrogate-gap"),
+            Use("visitation-shift"),
+        ],
+    ),
+)
+topic.lemma(
+    "surrogate-error-nearby",
+    Claim(
+        J[pi_new] >= surrogate - 2 * C * c * m,
+        given=[_within, _distance <= m],
+        by=[c >= 0, Sum(rho[pi](s) * _distance, s) <= m / (1 - gamma), Use("surrogate-error")],
+    ),
+)
 topic.theorem(
     "cpo-bound",
     "The surrogate's error, by the mean total variation",
     slide("Why L(πθ)?"),
     Claim(
-        abs(J[pi_new] - surrogate) <= 2 * C * A_bar_max[pi, pi_new] * Mean(_distance, (s, d[pi](s)))
+        abs(J[pi_new] - surrogate)
+        <= 2 * C * A_bar_max[pi, pi_new] * Mean(_distance, (s, d[pi](s))),
+        by=[Use("surrogate-error", {c: A_bar_max[pi, pi_new]})],
     ),
     Origin.REPAIRED,
     note="Achiam et al., Constrained Policy Optimization (2017).",
@@ -166,7 +196,18 @@ topic.theorem(
     "mixture-bound",
     "The bound for a mixture of two policies",
     slide("Why L(πθ)?"),
-    Claim(J[mixture] >= L[pi, mixture] - 2 * C * m**2 * A_bar_max[pi, pi_new]),
+    Claim(
+        J[mixture] >= L[pi, mixture] - 2 * C * m**2 * A_bar_max[pi, pi_new],
+        by=[
+            Eq(A_bar[pi, mixture](s), m * A_bar[pi, pi_new](s)),
+            abs(A_bar[pi, mixture](s)) <= m * A_bar_max[pi, pi_new],
+            Have(
+                _distance.where({pi_new: mixture}) <= m,
+                (abs(pi(a | s) - mixture(a | s)) <= m * (pi(a | s) + pi_new(a | s)),),
+            ),
+            Use("surrogate-error-nearby", {pi_new: mixture, c: m * A_bar_max[pi, pi_new]}),
+        ],
+    ),
     Origin.REPAIRED,
     note="Kakade and Langford (2002). The mean advantage is that of the policy mixed in, π'.",
 )
@@ -203,7 +244,13 @@ topic.theorem(
     "trpo-bound-tv",
     "The TRPO bound in total variation",
     slide("Why L(πθ)?"),
-    Claim(J[pi_new] >= surrogate - 4 * A_max[pi] * C * alpha**2),
+    Claim(
+        J[pi_new] >= surrogate - 4 * A_max[pi] * C * alpha**2,
+        by=[
+            abs(A_bar[pi, pi_new](s)) <= 2 * A_max[pi] * alpha,
+            Use("surrogate-error-nearby", {c: 2 * A_max[pi] * alpha, m: alpha}),
+        ],
+    ),
     Origin.REPAIRED,
     note="ε is the largest |A(s, a)|, and the constant is 4.",
 )
@@ -219,6 +266,9 @@ topic.pitfall(
     "while J − L is of second order.",
     repair="Take ε = max |A(s, a)|.",
     repaired_by=("trpo-bound-kl",),
+)
+topic.lemma(
+    "pinsker-for-policies", Claim(And(2 * alpha**2 <= KL_max[pi, pi_new], KL_max[pi, pi_new] >= 0))
 )
 topic.theorem(
     "trpo-bound-kl",
