@@ -9,7 +9,7 @@ from ...sorts import TIME, Variable
 from ...terms import Term, substitute
 from ..errors import Unreadable
 from ..syntax.clean import DOTS
-from ..syntax.tree import Node, Number, Relation, Symbol, items, swapped, symbols
+from ..syntax.tree import Group, Node, Number, Relation, Symbol, items, swapped, symbols
 from . import expressions, indices, times, unknowns
 from .arrays import Array, dummies, family
 from .attempts import Doubt, Force
