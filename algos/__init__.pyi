@@ -1,7 +1,10 @@
 from . import approximation as approximation
 from . import environments as environments
+from . import formulas as formulas
 from . import learning as learning
 from . import models as models
+from . import planning as planning
+from . import policy as policy
 from . import training as training
 from .learning import Episode as Episode
 from .learning import expected_sarsa as expected_sarsa

@@ -11,7 +11,7 @@ from importlib import import_module
 from derive.library.sources import slide
 from rlproof.experiments.experiment import Experiment, Outcome
 
-FALSE_ALARMS = "under 1% of seeds raise a false alarm"
+FALSE_ALARMS = "a false alarm is expected on under 1% of seeds"
 
 _STEP_SIZES = "Σα = ∞ and Σα² < ∞ (Robbins–Monro)"
 _MDP = "a finite MDP with 0 ≤ γ < 1"

@@ -137,6 +137,7 @@ def test_explain_gives_the_rules_the_claims_and_their_hypotheses(cli, algorithm)
 def test_learning_loads_neither_sympy_nor_cvxpy():
     script = """if True:
         import sys, algos
+        algos.policy.objective(algos.models.one_step([[1]]), [[0]])
         algos.q_learning("cliff", steps=10)
         algos.semi_gradient_td("cliff", steps=10)
         assert not {"sympy", "cvxpy", "torch", "sklearn"} & sys.modules.keys()
