@@ -2,11 +2,38 @@
 
 from __future__ import annotations
 
-from ..claim import Claim
+from ..claim import Claim, Have, Square, Use
 from ..definitions import F, G, J, Q, V, Var, dot, g, on_policy, psi, quadratic, rho
-from ..notation import And, Eq, Family, Grad, Implies, Lambda, Mean, PseudoInverse, Sum, define
-from ..symbols import Actions, States, a, action, gamma, i, j, pi_theta, s, state, t, theta
+from ..notation import (
+    And,
+    Eq,
+    Family,
+    ForAll,
+    Grad,
+    Implies,
+    Lambda,
+    Mean,
+    PseudoInverse,
+    Sum,
+    define,
+)
+from ..symbols import (
+    Actions,
+    Parameters,
+    States,
+    a,
+    action,
+    gamma,
+    i,
+    j,
+    pi_theta,
+    s,
+    state,
+    t,
+    theta,
+)
 from ..terms import Term, lift
+from . import algebra
 from .entry import Origin, Topic
 from .gradients import B, estimate
 from .letters import plain_rewards, w
@@ -74,7 +101,68 @@ topic.lemma(
     "fisher-is-mean-square",
     Claim(Eq(quadratic(fisher, w), on_policy(Sum(psi(s, a, j) * w(j), j) ** 2))),
 )
-topic.lemma("gradient-in-fisher-range", Claim(Eq(fisher @ natural, gradient)))
+_along = Sum(psi(s, a, j) * w(j), j)
+_weighted = rho[pi_theta](s) * pi_theta(a | s) * _along
+topic.lemma(
+    "flat-direction",
+    Claim(
+        And(Eq(fisher @ w, 0), Eq(dot(gradient, w), 0)),
+        given=[quadratic(fisher, w) <= 0],
+        by=[
+            Have(Sum(_weighted * _along, a) <= 0, (Sum(_weighted * _along, s, a) <= 0,)),
+            Have(
+                Eq(_weighted, 0),
+                (
+                    Use(
+                        "vanishing-squares",
+                        {
+                            algebra.weight: Lambda(a, rho[pi_theta](s) * pi_theta(a | s)),
+                            algebra.f: Lambda(a, _along),
+                        },
+                    ),
+                ),
+            ),
+        ],
+    ),
+)
+topic.lemma(
+    "gradient-in-fisher-range",
+    Claim(
+        Eq(fisher @ natural, gradient),
+        by=[
+            Have(
+                ForAll(w, Implies(Eq(fisher @ w, 0), Eq(dot(gradient, w), 0))),
+                (quadratic(fisher, w) <= 0, Use("flat-direction")),
+            ),
+            Use("range-of-symmetric", {algebra.M: fisher, algebra.target: gradient}),
+        ],
+    ),
+)
+_best = Family("w_best", Parameters, latex="w^*")
+_solves = Eq(fisher @ _best, (lift(1) - gamma) * gradient)
+topic.lemma(
+    "fisher-semidefinite", Claim(quadratic(fisher, w) >= 0, by=[Use("fisher-is-mean-square")])
+)
+topic.lemma(
+    "fit-is-quadratic",
+    Claim(
+        Eq(
+            fit_error(w),
+            on_policy(Q[pi_theta](s, a) ** 2)
+            - 2 * (1 - gamma) * dot(gradient, w)
+            + quadratic(fisher, w),
+        )
+    ),
+)
+topic.lemma(
+    "excess-fit-error",
+    Claim(
+        Eq(fit_error(w) - fit_error(_best), quadratic(fisher, w - _best)),
+        given=[_solves],
+        by=[Use("fit-is-quadratic"), Use("fit-is-quadratic", {w: _best}), Use("fisher-symmetric")],
+    ),
+)
+_away = w - best_fit
 topic.theorem(
     "compatible-natural-gradient",
     "The compatible critic's weights are the natural gradient",
@@ -83,7 +171,22 @@ topic.theorem(
         And(
             fit_error(best_fit) <= fit_error(w),
             Implies(fit_error(w) <= fit_error(best_fit), dot(best_fit, best_fit) <= dot(w, w)),
-        )
+        ),
+        by=[
+            Use("excess-fit-error", {_best: best_fit}),
+            Use("fisher-semidefinite", {w: _away}),
+            Have(
+                Implies(fit_error(w) <= fit_error(best_fit), dot(best_fit, best_fit) <= dot(w, w)),
+                (
+                    Use("flat-direction", {w: _away}),
+                    Use(
+                        "least-norm-solution",
+                        {algebra.M: fisher, algebra.target: gradient, w: _away},
+                    ),
+                    Square(_away(i)),
+                ),
+            ),
+        ],
     ),
     Origin.IMPLICIT,
     note="No w fits better, and none that fits as well is shorter.",
@@ -112,6 +215,7 @@ topic.pitfall(
     repair="The variance grows with the distance from B*, so V helps when it is the nearer one.",
     repaired_by=("baseline-variance",),
 )
+topic.lemma("baseline-keeps-mean", Claim(Eq(on_policy(psi(s, a, i) * B(s)), 0)))
 topic.theorem(
     "baseline-variance",
     "The baseline with the least variance",
@@ -125,6 +229,11 @@ topic.theorem(
             total_variance(B(s)) >= total_variance(B_star(s)),
         ),
         given=[mean_size > 0],
+        by=[
+            Use("baseline-keeps-mean"),
+            Use("baseline-keeps-mean", {B: Lambda(s, B_star(s))}),
+            Eq(mean_size * B_star(s), Mean(size * Q[pi_theta](s, a), (a, pi_theta(a | s)))),
+        ],
     ),
     Origin.REPAIRED,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..claim import Cases, Claim, Have, Square, Use
 from ..definitions import KL, TV
-from ..notation import And, Family, Implies, Sum
+from ..notation import And, Family, Implies, Mean, Sum, log
 from ..symbols import p, q, x
 from .entry import Origin, Topic
 from .letters import c
@@ -55,4 +55,21 @@ topic.theorem(
     "KL bounds the squared total variation",
     slide("Lower bound"),
     Claim(TV(p(x), q(x), x) ** 2 <= KL(p(x), q(x), x)),
+)
+_log_ratio = p(x) * log(q(x)) - p(x) * log(p(x))
+topic.lemma(
+    "likelihood-is-largest",
+    Claim(
+        Mean(log(q(x)), (x, p(x))) <= Mean(log(p(x)), (x, p(x))),
+        given=[Implies(p(x) > 0, q(x) > 0)],
+        by=[
+            Have(
+                _log_ratio <= q(x) - p(x),
+                (
+                    Cases(p(x) > 0),
+                    Use("entropy-above-difference", {Family("x"): p(x), Family("y"): q(x)}),
+                ),
+            )
+        ],
+    ),
 )

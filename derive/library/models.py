@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from sympy import oo
 
-from ..claim import Claim
-from ..definitions import A, Estimates, Q, V, V_star, r_max, r_mean, reward
+from ..claim import Cases, Claim, Have, Use
+from ..definitions import A, Estimates, Q, V, V_star, lookahead, r_max, r_mean, reward
 from ..notation import (
     And,
     Eq,
@@ -16,6 +16,7 @@ from ..notation import (
     Lambda,
     Max,
     Mean,
+    Ne,
     Sum,
     define,
     log,
@@ -34,7 +35,9 @@ from ..symbols import (
     a1,
     action,
     gamma,
+    p,
     pi,
+    q,
     r,
     s,
     s1,
@@ -44,7 +47,8 @@ from ..symbols import (
 )
 from ..terms import Term
 from .entry import Origin, Topic
-from .letters import at_s, c, norm, plain_rewards, this_action, this_state
+from .letters import at_s, c, norm, plain_rewards, this_action, this_state, v, values_of
+from .optimality import optimal
 from .sources import BEYOND, slide
 
 topic = Topic("Models")
@@ -130,6 +134,30 @@ topic.lemma(
     "counts-add-up",
     Claim(And(moves(s, a, s1) >= 0, Eq(Sum(moves(s, a, s1), s1), visits(s, a)))),
 )
+_count, _size = (
+    Family("count", Outcomes, kind="nonnegative", latex="n"),
+    Family("N", kind="positive"),
+)
+_share, _counted_all = _count(x) / _size, Eq(Sum(_count(x), x), _size)
+_total, _weight = Family("total", latex="G"), Family("weight", latex="n")
+
+topic.lemma(
+    "frequencies-are-likeliest",
+    Claim(
+        _size * Mean(log(q(x)), (x, _share)) <= _size * Mean(log(_share), (x, _share)),
+        given=[_counted_all, Implies(_count(x) > 0, q(x) > 0)],
+        by=[Use("likelihood-is-largest", {p: Lambda(x, _share)})],
+    ),
+)
+topic.lemma(
+    "mean-fits-best",
+    Claim(
+        _weight * (_total / _size) ** 2 - 2 * _total * _total / _size
+        <= _weight * c**2 - 2 * _total * c,
+        given=[Eq(_weight, _size)],
+        by=[Have(_size * (c - _total / _size) ** 2 >= 0)],
+    ),
+)
 topic.theorem(
     "table-model-mle",
     "Counts and means fit the data best",
@@ -145,12 +173,33 @@ topic.theorem(
                 ),
                 squared_error(over_visits(observed(t + 1)) / visits(s, a)) <= squared_error(c),
             ),
-        )
+        ),
+        by=[
+            Use("counts-add-up"),
+            Have(
+                Implies(And(visits(s, a) > 0, Ne(counted, 0)), moves(s, a, s1) > 0),
+                (Cases(moves(s, a, s1) > 0),),
+            ),
+            Use(
+                "frequencies-are-likeliest",
+                {
+                    _count: Lambda(s1, moves(s, a, s1)),
+                    _size: visits(s, a),
+                    q: Lambda(s1, P(s1 | s, a)),
+                },
+            ),
+            Use(
+                "mean-fits-best",
+                {
+                    _weight: over_visits(1),
+                    _size: visits(s, a),
+                    _total: over_visits(observed(t + 1)),
+                },
+            ),
+        ],
     ),
     Origin.REPAIRED,
-    note="P̂ = N(s, a, s')/N(s, a). The log-likelihood is a sum over the pairs s, a, so each is "
-    "fitted alone. "
-    "A model that rules out an observed step has likelihood 0.",
+    note="P̂ = N(s, a, s')/N(s, a). The log-likelihood is a sum over the pairs s, a, so each is fitted alone. A model that rules out an observed step has likelihood 0.",
 )
 
 seen = (
@@ -211,7 +260,22 @@ reward_error = norm(r_mean(s, a) - in_model(r_mean(s, a)), s, a)
 transition_error = Max(Sum(abs(P(s1 | s, a) - P_hat(s1 | s, a)), s1), s, a)
 model_error = (reward_error + gamma * transition_error * r_max / (1 - gamma)) / (1 - gamma)
 
-topic.lemma("model-value-error", Claim(abs(V[pi](s) - in_model(V[pi](s))) <= model_error))
+topic.lemma(
+    "model-value-error",
+    Claim(
+        abs(V[pi](s) - in_model(V[pi](s))) <= model_error,
+        by=[
+            abs((P(s1 | s, a) - P_hat(s1 | s, a)) * V[pi](s1))
+            <= abs(P(s1 | s, a) - P_hat(s1 | s, a)) * r_max / (1 - gamma),
+            abs(Sum((P(s1 | s, a) - P_hat(s1 | s, a)) * V[pi](s1), s1))
+            <= transition_error * r_max / (1 - gamma),
+            abs(Q[pi](s, a) - in_model(lookahead(v(s1))).where({v: values_of(pi)}))
+            <= (1 - gamma) * model_error,
+            Use("value-from-above", {P: P_hat, r: r_hat, v: values_of(pi) + model_error}),
+            Use("value-from-below", {P: P_hat, r: r_hat, v: values_of(pi) - model_error}),
+        ],
+    ),
+)
 topic.theorem(
     "model-planning-limit",
     "What planning in a wrong model can lose",
@@ -219,6 +283,12 @@ topic.theorem(
     Claim(
         And(V_star(s) - V[pi](s) >= 0, V_star(s) - V[pi](s) <= 2 * model_error),
         given=[in_model(Eq(V[pi](s), V_star(s)))],
+        by=[
+            Use("model-value-error"),
+            Use("model-value-error", {pi: optimal}),
+            Use("optimum-is-attained"),
+            Use("optimal-value-bounds-values", {pi: optimal, P: P_hat, r: r_hat}),
+        ],
     ),
     Origin.IMPLICIT,
     note="π is optimal in the model, whose errors are measured at the worst state and action.",

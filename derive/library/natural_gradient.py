@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..claim import Claim
+from ..claim import Cases, Claim, Have, Use
 from ..definitions import KL, A, F, J, curvature, d, dot, quadratic, rho
 from ..notation import (
     And,
@@ -24,9 +24,9 @@ from ..notation import (
 from ..rules.policy import npg_multiplier, npg_scale
 from ..symbols import Actions, Parameters, a, a1, gamma, i, j, pi_theta, s, s1, s2
 from ..terms import Term
-from . import critics
+from . import algebra, critics
 from .entry import Origin, Topic
-from .letters import Delta, at_theta, delta, logits, phi, pi_phi, tabular
+from .letters import Delta, at_theta, c, delta, logits, phi, pi_phi, tabular, w
 from .sources import BEYOND, section, slide
 
 topic = Topic("Natural gradients")
@@ -90,6 +90,75 @@ topic.pitfall(
     repair="Keep the half, or double δ.",
     repaired_by=("npg-quadratic-constraint", "npg-step-half"),
 )
+_kappa, _root = Family("kappa", kind="positive", latex=r"\kappa"), Family("x")
+_scale, _multiplier = npg_scale(delta, _kappa), npg_multiplier(delta, _kappa)
+topic.lemma("step-length", Claim(And(_scale > 0, Eq(_scale**2 * _kappa, delta))))
+topic.lemma(
+    "best-multiplier",
+    Claim(
+        And(
+            _multiplier > 0,
+            Eq(4 * _multiplier**2 * delta, _kappa),
+            Eq(2 * _multiplier * _scale, 1),
+            Eq(sqrt(delta * _kappa), _scale * _kappa),
+            Eq(_scale * _kappa, 2 * _multiplier * delta),
+        ),
+        by=[
+            Use(
+                "root-is-unique",
+                {_root: _kappa / (4 * delta), Family("y"): _scale * _kappa / (2 * delta)},
+            ),
+            Use("root-is-unique", {_root: delta * _kappa, Family("y"): _scale * _kappa}),
+        ],
+    ),
+)
+_other = Family("other", kind="positive", latex=r"\lambda^*")
+topic.lemma(
+    "dual-is-largest",
+    Claim(
+        -c / (4 * multiplier) - multiplier * delta <= -c / (4 * _other) - _other * delta,
+        given=[Eq(4 * _other**2 * delta, c)],
+        by=[
+            Have(delta * (multiplier - _other) ** 2 / multiplier >= 0),
+            Eq(c / _other, 4 * _other * delta),
+            Eq(c / multiplier, 4 * _other**2 * delta / multiplier),
+        ],
+    ),
+)
+topic.lemma(
+    "natural-step-solves", Claim(And(Eq(fisher @ natural, grad), Eq(gFg, dot(grad, natural))))
+)
+topic.lemma(
+    "definite-form",
+    Claim(
+        And(quadratic(fisher, w) >= 0, Implies(quadratic(fisher, w) <= 0, Eq(w, 0))),
+        by=[Have(Implies(quadratic(fisher, w) <= 0, Eq(w, 0)), (Eq(quadratic(fisher, w), 0),))],
+    ),
+)
+topic.lemma(
+    "curvature-is-positive",
+    Claim(
+        gFg > 0,
+        given=[Ne(grad, 0)],
+        by=[
+            Cases(gFg > 0),
+            quadratic(fisher, natural) <= 0,
+            Have(Eq(natural, 0), (Use("definite-form", {w: natural}),)),
+            Eq(grad, 0),
+        ],
+    ),
+)
+topic.lemma(
+    "lagrangian-above-dual",
+    Claim(
+        lagrangian(Delta) >= dual(multiplier),
+        by=[
+            Use("completed-square", {algebra.M: fisher, w: natural, c: 1 / (2 * multiplier)}),
+            Use("definite-form", {w: Delta - natural / (2 * multiplier)}),
+        ],
+    ),
+)
+_at_curvature = {_kappa: gFg}
 topic.theorem(
     "npg-dual",
     "The dual of the natural gradient problem",
@@ -102,9 +171,31 @@ topic.theorem(
             dual(multiplier) <= dual(best_multiplier),
         ),
         given=[Ne(grad, 0)],
+        by=[
+            gFg > 0,
+            Use("best-multiplier", _at_curvature),
+            Use("dual-is-largest", {c: gFg, _other: best_multiplier}),
+        ],
     ),
     Origin.ANSWER,
     note="The first two parts give the Lagrangian's minimum over Δ, and the last two the best λ.",
+)
+_step = npg_scale(delta, gFg) * natural
+topic.lemma(
+    "natural-step-is-best",
+    Claim(
+        And(*maximises(_step, dot(grad, Delta), quadratic(fisher, Delta) <= delta)),
+        given=[Ne(grad, 0)],
+        by=[
+            gFg > 0,
+            Use("step-length", _at_curvature),
+            Use("definite-form", {w: Delta - _step}),
+            Use(
+                "best-step-in-ellipsoid",
+                {algebra.M: fisher, w: natural, algebra.scale: npg_scale(delta, gFg)},
+            ),
+        ],
+    ),
 )
 topic.theorem(
     "npg-step",

@@ -31,6 +31,7 @@ topic.theorem(
     BEYOND,
     Claim(Eq(rho[pi](s1), flow(mu(s1), gamma, Sum(rho[pi](s) * P_pi[pi](s, s1), s)))),
 )
+topic.lemma("visitation-mass", Claim(And(rho[pi](s) >= 0, Eq(Sum(rho[pi](s), s), 1 / (1 - gamma)))))
 topic.theorem(
     "visitation-discounted",
     "The factor 1 − γ makes the visitation a distribution",

@@ -164,6 +164,15 @@ _basic(
     ),
 )
 _basic(
+    "entropy-as-log",
+    _rewrite("definition of relative entropy", 1.5),
+    Claim(
+        Eq(RelativeEntropy(x, y), x * log(x / y)),
+        [x >= 0, Implies(x > 0, y > 0)],
+        by=[Cases(x > 0)],
+    ),
+)
+_basic(
     "log-increases",
     Reason("the logarithm increases", cost=2.0, patience=40, reach=1.0),
     Claim(log(x) <= log(y), [x > 0, x <= y], by=[y > 0, x / y <= 1, Use("log-bound", {x: x / y})]),

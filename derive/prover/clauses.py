@@ -15,7 +15,7 @@ from ..kernel.polynomial import Poly
 from ..kernel.rules import difference
 from ..sorts import Sets, Variable, is_index
 from ..terms import Term, fresh_copies, in_order, substitute, var
-from . import steps
+from . import absolute, steps
 
 RELATIONS = ("eq", "le", "lt")
 
@@ -161,6 +161,9 @@ def clauses(
     else:
         used = _free([statement, *premises])
         yield Clause(statement, premises, tuple(v for v in schematic if v in used), reason, proof)
+        for sign in (1, -1) if statement.op == "le" and statement.args[0].op == "abs" else ():
+            side, shown = absolute.one_side(statement, sign), then(absolute.prove_one_side, sign)
+            yield from clauses(side, shown, reason, premises, schematic)
 
 
 def general_clauses(

@@ -12,7 +12,7 @@ from ..kernel.polynomial import Monomial
 from ..kernel.rules import Row
 from ..sorts import REAL, Variable
 from ..terms import Term, lam, lift, unfold, var
-from . import steps, structure
+from . import absolute, steps, structure
 from .clauses import Clause, Reason, pattern, proved_clause
 from .congruence import replaced
 from .context import Context
@@ -20,7 +20,6 @@ from .triggers import opened_head
 
 _BOUND = Reason("a maximum bounds each entry", cost=0.8)
 _ATTAINED = Reason("a maximum is attained", cost=1.2)
-_X = axioms.x.data
 
 
 def is_maximum(term: Term) -> bool:
@@ -86,33 +85,10 @@ def maximum(number: int, signed: bool) -> list[Clause]:
 
     levels, indices, entry = _descend(term, anywhere)
     bounds = [steps.combine(entry <= term, _rows("max-bound", levels, indices, -1))]
-    for sign in (1, -1) if entry.op == "abs" else ():
-        below = steps.instantiate(_below_abs(sign), {_X: entry.args[0]})
-        rows = [steps.product(bounds[0]), steps.product(below)]
-        bounds.append(steps.combine(steps.shown(below).args[0] <= term, rows))
+    if entry.op == "abs":
+        bounds += [absolute.prove_one_side(bounds[0], sign) for sign in (1, -1)]
     at_most = steps.combine(Term("le", steps.shown(equation).args), [steps.product(equation)])
     return [*(proved_clause(x, _BOUND) for x in bounds), proved_clause(at_most, _ATTAINED)]
-
-
-@cache
-def _branches() -> list[tuple[Step, Step]]:
-    """For x ≥ 0, then for x < 0: that ±x is not negative, and that it equals |x|."""
-    x, found = axioms.x, []
-    for name, case, value in (("abs-nonnegative", x >= 0, x), ("abs-nonpositive", x < 0, -x)):
-        rule, assumed = steps.step("axiom", name), [steps.product(steps.step("assume", case))]
-        sign = steps.combine(steps.shown(rule).args[0], assumed)
-        found.append((sign, steps.flipped(steps.step("apply", rule, sign), value)))
-    return found
-
-
-@cache
-def _below_abs(sign: int) -> Step:
-    x = axioms.x
-    goal, proofs = (x if sign > 0 else -x) <= abs(x), []
-    for side, (positive, equation) in zip((1, -1), _branches(), strict=True):
-        slack = [steps.product(positive, factor=2)] * (side != sign)
-        proofs.append(steps.combine(goal, [steps.product(equation), *slack]))
-    return steps.step("cases", x >= 0, *proofs)
 
 
 def to_bound(goal: Term, weights: dict[Monomial, float]) -> Term | None:
@@ -128,8 +104,8 @@ def to_bound(goal: Term, weights: dict[Monomial, float]) -> Term | None:
                 signs = {own * weight > 0 for m, weight in weights.items() if block in m}
                 if signs == {node.op == "min"}:
                     return node
-        elif node.op in ("add", "sub", "mul", "neg", "div"):
-            pending += node.args[:1] if node.op == "div" else node.args
+        elif node.op in ("add", "sub", "mul", "neg", "div", "pow"):
+            pending += node.args[:1] if node.op in ("div", "pow") else node.args
     return None
 
 
@@ -143,8 +119,7 @@ def by_entries(context: Context, goal: Term, node: Term, then: structure.Then) -
 
     if node.op == "abs":
         proofs = []
-        for _, branch in _branches():
-            equation = steps.instantiate(branch, {_X: node.args[0]})
+        for equation in absolute.values(node.args[0]):
             if (proof := then(context, plain(frame(steps.shown(equation).args[0])))) is None:
                 return None
             proofs.append(restored(proof, equation))

@@ -19,7 +19,7 @@ from .clauses import RELATIONS, Clause, Reason, heads_in
 from .context import Context
 from .matching import Index, Pattern, occurrences
 from .rows import Instance, holds, settled
-from .triggers import ARITHMETIC, Match, instances, kind_of, made, opened_head, triggers
+from .triggers import ARITHMETIC, Match, completed, instances, kind_of, made, opened_head, triggers
 
 _NONNEGATIVE = Reason("signs", routine=True)
 _LAST_RESORT = 3.0  # The cost of unfolding an expectation that there are lemmas about.
@@ -64,7 +64,7 @@ class Facts:
         self.shifted: set[Block] = set()
         self.signed: dict[Atom, Instance | None] = {}
         self.signed_goal = goal.op != "eq"
-        self.reluctance = 0.0 if effort > 200 else 1.0  # To use a lemma that is not routine.
+        self.reluctance = 0.0 if effort > 200 and not context.constrained else 1.0  # To use a lemma that is not routine.
         own = heads_in(normal(difference(goal))[0])
         self.own, self.goal, self.effort, self.main = own, goal, effort, effort > 80
         self.at_hand = list(dict.fromkeys([*own, *context.heads]))
@@ -80,11 +80,17 @@ class Facts:
         if not self.started:
             self.started = True
             for clause in self.context.known:
+                if clause.families and not triggers(clause):
+                    guesses = completed(Match(clause.families), self.at_hand, self.variables)
+                    self.later(1.0, self._add_all, made(clause, guesses))
                 if not clause.families:
                     self.add(0.0, clause)
                     self._add_all(0.0, support.on_support(clause))
                     if self.signed_goal and not set(self.own).isdisjoint(clause.heads):
                         self._add_all(0.0, support.below_total(clause))
+            for number in self.context.heads if self.signed_goal else ():
+                if number not in self.own:
+                    self.later(0.5, self._add_all, extremes.maximum(number, True))
             if self.goal.op == "eq" and self.goal.args[0].op not in ARITHMETIC:
                 sides, constrained = self.goal.args, self.context.constrained
                 self._add_all(0.0, congruence.by_arguments(sides[0], sides[1], (), constrained))

@@ -15,9 +15,11 @@ from ..terms import Term, assignment, forall, lift, substitute, subterms, unfold
 from . import steps, structure
 from .clauses import Clause, Reason, clauses
 from .context import Context
+from .relevance import conditions
 from .tactics import Tactics
 
 WORK_PER_HINT = 2500
+_CONDITION_EFFORT = 250  # For the conditions of a lemma that a hint gives values to.
 _ABOVE = Reason("the above", cost=0.4)
 _SQUARE = Reason("a square is not negative", cost=0.3)
 
@@ -126,6 +128,10 @@ def _used(
             }
         )
         fact = clause.instance(chosen, {a: b for a, b in sets.items() if a != b})
+        for general, premise in zip(clause.premises, fact.premises, strict=True):
+            needed = all(general in other.premises for other in known)
+            if values and clause.reason.lemma and needed and general in conditions(clause):
+                _aside(replace(tactics, effort=_CONDITION_EFFORT, moves=1), (), context, premise)
         yield fact.for_all(
             structure.open_indices(context, fact.literal), replace(fact.reason, cost=0.3, patience=80, reach=inf, rewrites=None)
         )

@@ -35,7 +35,7 @@ class Bound:
 
 def bounds(goal: Term) -> Iterator[Bound]:
     """The squared gap between two squared bodies, or from a mean; else the goal's own body."""
-    means = _means(goal)
+    means = within(goal)
     if not means or any(x.args[1:] != means[0].args[1:] for x in means):
         return
     path = list(map(var, fresh_copies(means[0].args[0].data, goal.free)))
@@ -46,7 +46,7 @@ def bounds(goal: Term) -> Iterator[Bound]:
     def inner(term: Term) -> Term:
         if term in means:
             return term.args[0](*path)
-        return Term(term.op, tuple(map(inner, term.args))) if _means(term) else term
+        return Term(term.op, tuple(map(inner, term.args))) if within(term) else term
 
     bases = [x.args[0] for x in map(inner, means) if _is_square(x)]
     centres = tuple(x.args[0] for x in subterms(goal) if _is_square(x) and x.args[0] in means)
@@ -94,9 +94,9 @@ def _is_square(term: Term) -> bool:
     return term.op == "pow" and term.args[1] is lift(2)
 
 
-def _means(term: Term) -> list[Term]:
+def within(term: Term) -> list[Term]:
     """The expectations that a term is built from by arithmetic."""
     if term.op == "expect":
         return [term]
-    within = term.args if term.sort == PROP or term.op in _ARITHMETIC else ()
-    return list(dict.fromkeys(x for arg in within for x in _means(arg)))
+    parts = term.args if term.sort == PROP or term.op in _ARITHMETIC else ()
+    return list(dict.fromkeys(x for arg in parts for x in within(arg)))

@@ -13,7 +13,7 @@ from ..kernel.logic import FALSE, plain
 from ..kernel.normal import normal
 from ..kernel.rules import Row, difference
 from ..sorts import IndexSet, Sets, Variable
-from ..terms import Term, lift
+from ..terms import Term, lam, lift, var
 
 Rows = Callable[[], list[Row]]
 
@@ -122,6 +122,13 @@ def squeezed(below: Step, above: Step) -> Step:
     return step("apply", rule, step("conjoin", below, above))
 
 
+def strictly(below: Step, different: Step) -> Step:
+    """y < x, from y ≤ x and x ≠ y."""
+    goal = Term("lt", shown(below).args)
+    equal = squeezed(step("assume", ~goal), below)
+    return step("cases", goal, step("assume", goal), step("absurd", different, equal, goal))
+
+
 def indicator_at_most_one(statement: Term) -> Step:
     goal, proofs = Term("indicator", (statement,)) <= 1, []
     for name, slack in (("indicator-true", []), ("indicator-false", [product()])):
@@ -154,3 +161,12 @@ def positive_reciprocal(positive: Step, term: Term) -> Step:
     goal = lift(0) < 1 / term
     rows = [product(positive, step("assume", ~goal)), product()]
     return by_contradiction(goal, combine(FALSE, rows, [nonzero(positive, term)]))
+
+
+def rewritten_smooth(smooth: Step, goal: Term) -> Step:
+    """That a family is smooth, from the same of one with its normal form."""
+    (known,), (wanted,) = shown(smooth).args, goal.args
+    point = wanted.data[0].fresh(known.free | wanted.free)
+    same = generalise(combine(Term("eq", (known(var(point)), wanted(var(point)))), []), [point])
+    hole = Variable("f", wanted.sort)
+    return step("apply", step("replace", same, lam((hole,), Term("smooth", (var(hole),)))), smooth)

@@ -62,6 +62,9 @@ def _knowing(
             if reverse := context.solve(Term("le", fact.args[::-1]), 10):
                 sides = (reverse, proof) if fact.args[0].op == "num" else (proof, reverse)
                 context = context.knowing(steps.squeezed(*sides), reason)
+        elif fact.op == "ne" and steps.of_numbers(fact):
+            if below := context.solve(Term("le", fact.args[::-1]), 10):
+                context = context.knowing(steps.strictly(below, proof), reason)
         elif fact.op == "exists":
             (body,) = fact.args
             names = new_names(context, body.data, goal.free | fact.free)

@@ -102,6 +102,7 @@ class Tactics:
                 partial(self._apply, context, goal, fact) for fact in _facts_like(context, goal)
             )
             if goal.op == "smooth":
+                yield from (partial(steps.rewritten_smooth, x, goal) for x in _smooth_like(context, goal))
                 yield lambda: context.settle(steps.step("smooth", goal.args[0]), self.effort)
             elif goal.op == "defined":
                 yield lambda: structure.by_definition(context, goal, self)
@@ -144,21 +145,22 @@ class Tactics:
         node = extremes.to_bound(goal, weights) if goal.op != "eq" else None
         deliberate = self.notes is not None and self.moves > 0
         times = _times(goal) if deliberate and _has_recurrence(context, goal) else []
-        yield lambda: search(_GLANCE, _NEAR if node is not None or times else inf)
+        unrolls = self.effort > 2 * _GLANCE and is_about_paths(goal)
+        at_once = unrolls and has_sums_over_time(goal) and (goal.op == "eq" or means.within(goal))
+        yield lambda: search(_GLANCE, _NEAR if node is not None or times or at_once else inf)
         yield from (partial(weaker.induction, context, goal, on, lambda _: weaker) for on in times)
         if node is not None:
             yield lambda: extremes.by_entries(context, goal, node, self)
             if self.notes is not None:
                 yield lambda: search(2 * _GLANCE)
             return
-        unrolls = self.effort > 2 * _GLANCE and is_about_paths(goal)
-        if unrolls and has_sums_over_time(goal):
+        if at_once:
             yield lambda: self._unrolled(context, goal)
         lemmas = list(islice(backward.applications(context, goal), 4)) if deliberate else []
         shallow = Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0)
         yield from (partial(shallow._by_lemma, context, goal, lemma) for lemma in lemmas)
         yield lambda: search(_FIRST_TRY)
-        if unrolls and not has_sums_over_time(goal):
+        if unrolls and not at_once:
             yield lambda: self._unrolled(context, goal)
         deeper = replace(weaker, moves=0)
         yield from (partial(deeper._by_lemma, context, goal, lemma) for lemma in lemmas)
@@ -169,18 +171,21 @@ class Tactics:
 
     def _unrolled(self, context: Context, goal: Term) -> Step | None:
         """By the direct search, if need be once for 0 and once for the successor of a time."""
-        direct = replace(self, direct=True)
         if goal.op != "eq":
+            direct = replace(self, direct=True)
             ways = (partial(direct._by_mean, context, goal, x) for x in means.bounds(goal))
             return self.first(context, goal, ways) if goal.op == "le" else None
         unrolling = Unrolling(context, goal, UNROLLING_EFFORT)
         counted = unrolling.counted() if self.moves > 0 else None
-        if solution := unrolling.run(unrolling.built + _GLANCE if counted else UNROLLING_EFFORT):
-            if self.notes is not None:
-                self.notes.append(Note(goal, solution))
-            return solution.proof
-        direct = replace(direct, moves=self.moves - 1)
-        return counted and direct.induction(context, goal, counted, lambda _: direct)
+        solution = unrolling.run(0 if counted else UNROLLING_EFFORT)
+        if solution is None and counted:
+            quiet = Tactics(self.effort, None, self.moves - 1, direct=True)
+            cases = partial(quiet.induction, context, unrolling.rest(), counted, lambda _: quiet)
+            rest = self.first(context, goal, iter([cases]))
+            solution = unrolling.given(rest) if rest else unrolling.run(UNROLLING_EFFORT // 2)
+        if solution is not None and self.notes is not None:
+            self.notes.append(Note(goal, solution))
+        return solution and solution.proof
 
     def _by_mean(self, context: Context, goal: Term, bound: means.Bound) -> Step | None:
         proof = means.by_bound(context, goal, bound, Tactics(_FIRST_TRY, self.notes, 2), self)
@@ -283,6 +288,17 @@ def _facts_like(context: Context, goal: Term) -> Iterator[Clause]:
             for fact in made(clause, completed(match, (), context.variables | goal.free)):
                 if key(fact.literal) is key(goal):
                     yield fact
+
+
+def _smooth_like(context: Context, goal: Term) -> Iterator[Step]:
+    """Proofs that the same family, written in another way, is smooth."""
+    (f,) = goal.args
+    for clause in context.known:
+        g = clause.literal.args[0] if clause.literal.op == "smooth" else f
+        if g is not f and g.sort == f.sort and not clause.schematic and not clause.premises:
+            point = var(f.data[0].fresh(f.free | g.free))
+            if normal(f(point) - g(point)) == ({}, ()):
+                yield clause.proof()
 
 
 def _guesses(context: Context, goal: Term) -> Iterator[dict[Variable, Term]]:

@@ -15,12 +15,13 @@ from functools import cache, partial
 from itertools import chain, islice, product
 from math import inf
 
-from ..kernel import KernelError, axioms
+from ..kernel import KernelError, Step, axioms
 from ..kernel.atoms import Index, form, head, inside, sort_of, term_of
 from ..kernel.normal import normal
 from ..kernel.polynomial import Monomial, Poly, add, multiply, opened, scale, written
 from ..kernel.ranges import BELOW, EQUAL
 from ..kernel.rules import difference
+from ..notation import Eq
 from ..sorts import TIME, Variable
 from ..terms import Term, forall, fresh_copies, head_of, lam, var
 from . import congruence, sources, steps, sums, support
@@ -31,6 +32,7 @@ from .rows import Instance, Row, holds, settled
 from .search import Search, Solution
 from .triggers import instances, kind_of, made, opened_head
 
+_CASES = Reason("taking no steps and some steps apart")
 _RANGE = Reason("the range of the sum", routine=True)
 _OVER_TIME = ("expect", "series", "partial_sum", "matrix_power")
 _CLOSED = ("max", "min", "argmax", "sup", "inf", "abs", "pinv", "inverse")  # Rewriting stops here.
@@ -104,6 +106,17 @@ class Unrolling(Search):
             if number and all(x[0] < 0 for x in weights) and end[0] > 0 and not end[1]:
                 return head_of(term_of(end))
         return None
+
+    def rest(self) -> Term:
+        """The goal, once it is rewritten."""
+        return Eq(0, written(self.left or {}))
+
+    def given(self, rest: Step) -> Solution | None:
+        """The proof of the goal from one of `rest`."""
+        row = Row((), (Instance(proved_clause(rest, _CASES), ()),))
+        self.rows[row] = self._vector(row.poly)
+        self.echelon.add(row, self.rows[row])
+        return self._attempt()
 
     def _know(self, fact: Clause) -> None:
         for x in support.on_support(fact):
@@ -220,7 +233,9 @@ class Unrolling(Search):
             other = Term("matrix_power", (lam(pair, written(simpler)), *term.args[1:]))
             yield from ((x, term) for x in congruence.by_arguments(term, other, names, term.free))
             return
-        for name, side in (("matrix-power-rows", 0), ("powers-commute", 1), ("powers-add", 1)):
+        # Merging one part of a step that has several would bring in the others, without end.
+        merges = [("powers-commute", 1)] * (len(entry) == 1)
+        for name, side in (("matrix-power-rows", 0), *merges, ("powers-add", 1)):
             fact = self._lemma(name, {axioms.M.args[0].data: matrix})
             yield fact, fact.literal.args[side]
 
