@@ -67,8 +67,11 @@ class Fact:
             return True
         if not own:
             return self.letters <= letters
-        lone = {side.name for side in self.relation.sides[:1] if isinstance(side, Symbol)}
-        return lone <= letters and not (own - {r"\gamma"} or own).isdisjoint(letters)
+        if own == {r"\gamma"}:
+            return "=" in self.relation.signs or own <= letters
+        first = self.relation.sides[0]
+        lone = {first.name} if isinstance(first, Symbol) and among(first, "constants") else set()
+        return lone <= letters and not (own - {r"\gamma"}).isdisjoint(letters)
 
 
 def is_index_letter(name: str) -> bool:

@@ -40,6 +40,7 @@ class Link:
     doubts: list[Doubt] = field(default_factory=list)
     facts: tuple[Fact, ...] = ()
     caveats: tuple[Caveat, ...] = ()
+    any_policy: bool = False  # Whether the text nearby says that the policies may be any.
     discounted: bool = True  # Whether the text nearby shows that returns are discounted.
 
 

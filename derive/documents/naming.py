@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -59,6 +60,7 @@ class Naming:
         sampled = isinstance(left, Symbol) and name in "SAXU" and bool(left.subs)
         sampled = sampled and body is not None and is_index_letter(str(factors(body)[0])[0])
         indexed = isinstance(left, Symbol) and is_index_letter(name) and "*" not in word(left)
+        indexed &= not re.search(r"\^(-1|T|\\top)|\\nabla", word(body or left))
         return lone or sampled or indexed or name in (r"\tau", r"\theta") and left == Symbol(name)
 
     @property
@@ -108,6 +110,8 @@ def _known(rule: Rule, setting: Setting) -> Known:
     for attempt, found in Attempts(read):
         if isinstance(found, Known):
             return Known.NEW if rule.recurrence else found
+        if among(symbol, "values") and not symbol.accent and attempt.doubts and not attempt.unknown:
+            return Known.LOOSE
         if not (attempt.unknown or attempt.doubts or attempt.constants):
             if (found.args[0] if found.op == "lam" else found).op == "var":
                 return Known.GIVEN

@@ -13,7 +13,7 @@ from .errors import Unreadable
 from .facts import Context, Fact
 from .links import Document, Link, Role
 from .meaning.attempts import Doubt
-from .meaning.letters import among, has_letter, letter_kinds, word
+from .meaning.letters import PI, among, has_letter, letter_kinds, word
 from .meaning.notation import ARBITRARY, USUAL, Declaration, Notation, Rule
 from .meaning.scope import Range, Setting
 from .naming import Known, Naming
@@ -60,6 +60,7 @@ class _Section:
     proves: Context | None = None
     discounted: bool = False
     undiscounted: bool = False
+    any_policy: int = -1  # The last chain before which the text spoke of any policy.
 
 
 class _Outline:
@@ -209,6 +210,8 @@ class _Outline:
     def _sentence(self, sentence: Sentence) -> Context:
         found = Context(caveats=dict.fromkeys(prose.caveats(sentence.text)))
         self.section.undiscounted |= bool(_UNDISCOUNTED.search(sentence.text))
+        if prose.says("any_policy", sentence.text):
+            self.section.any_policy = self.chains
         for tokens in sentence.called(USUAL):
             if isinstance(node := facts.parsed(tokens), Symbol):
                 self.position += 1
@@ -381,6 +384,8 @@ class _Outline:
             recent = (fact for part in around for fact in part.facts[-4 * limits.HYPOTHESES :])
             link.facts = tuple(dict.fromkeys((*recent, *self.stated[-4 * limits.HYPOTHESES :])))
             link.caveats = tuple(dict.fromkeys(c for part in around for c in part.caveats))
+            link.any_policy = self.section.any_policy == self.chains - 1 >= 0
+            link.any_policy |= self.notation.is_arbitrary(PI, link.setting)
             written = any(has_letter(node, r"\gamma") for node in base.chain)
             link.discounted = written or (self.section.discounted and not self.section.undiscounted)
             if at == 0 and not chain.continued:
@@ -417,7 +422,7 @@ class _Outline:
             link.role, link.why = Role.PREMISE, "a definition"
         elif cue in (Cue.ASSUMES, Cue.CONDITIONS) or chain.aside:
             link.role, link.why = Role.PREMISE, "a condition"
-        elif cue == Cue.NAMES and naming and naming.known == Known.STANDARD and naming.is_relation:
+        elif cue == Cue.NAMES and naming and naming.known != Known.LOOSE and naming.is_relation:
             pass
         elif cue in (Cue.WANTS, Cue.NAMES, Cue.DEFINES) and (
             len(chain.signs) == 1

@@ -35,6 +35,7 @@ class Caveat:
     word: str
     affects: frozenset[str]
     near: bool
+    unless: frozenset[str] = frozenset()
 
 
 @cache
@@ -60,7 +61,13 @@ def caveats(text: str) -> Iterator[Caveat]:
     for entry in table("prose")["settings"]:
         if match := _pattern(*entry["words"]).search(text):
             affects, word = frozenset(entry["affects"].split()), FORMULA.sub("…", match[0])
-            yield Caveat(entry["says"], word, affects, entry["reach"] == "near")
+            yield Caveat(
+                entry["says"],
+                word,
+                affects,
+                entry["reach"] == "near",
+                frozenset(entry.get("unless", "").split()),
+            )
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from derive.documents.meaning.readings import (
     is_standard,
     restricts_policy,
     shares_quantities,
+    singles_out_policy,
 )
 from derive.documents.meaning.rules import not_understood
 from derive.documents.meaning.scope import Restated, Setting
@@ -198,6 +199,7 @@ class _Judge:
         if not failing:
             return _unread(link, Doubt("its hypotheses cannot be read together"))
         firm = [r for r in failing if r.force != Force.GENERAL and not r.unknown]
+        firm = [r for r in failing if r.is_decisive] or firm
         shown = next((r for r in firm if is_exact(r)), (firm or failing)[0])
         doubts = [*(d for reading in firm or failing for d in reading.doubts), *doubts]
         if not firm:
@@ -312,8 +314,10 @@ def _caveats(link: Link, reading: Reading) -> list[Doubt]:
     found = [
         Doubt(caveat.says + f' ("{caveat.word}")' * bool(caveat.word))
         for caveat in link.caveats
-        if not caveat.affects.isdisjoint(parts)
+        if not caveat.affects.isdisjoint(parts) and caveat.unless.isdisjoint(parts)
     ]
+    if not link.any_policy and not restricts_policy(reading) and singles_out_policy(reading):
+        found.append(Doubt("it may be meant of a particular policy", r"\pi is arbitrary"))
     if not link.discounted and hides_discount(reading, link.setting):
         found.append(Doubt("γ may be 1 here"))
     return found

@@ -46,7 +46,8 @@ def extended(node: Terms, scope: Scope) -> Terms:
         for place, symbol in reversed(list(enumerate(written[:-1]))):
             if not isinstance(symbol, Symbol) or not (names := _names(symbol)):
                 continue
-            if among(symbol, "expectations") and isinstance(written[place + 1], Group):
+            closed = among(symbol, "expectations") and isinstance(written[place + 1], Group)
+            if closed and (place or node.signs[at] == "-" or names & set(scope.names)):
                 continue
             later = [n for n in range(at + 1, len(node.rows)) if mentions(node.rows[n], names)]
             if not later:
@@ -148,7 +149,7 @@ def _over(symbol: Symbol, body: Factors, scope: Scope) -> Array:
             whole = kind or is_named(item.sides[-1], r"\Pi", r"\mathcal{R}", r"\mathbb{R}")
             if item.signs != (r"\in",):
                 raise Unreadable(f"the range {item} is not understood")
-            if not whole:
+            if not whole and variable != _REWARD:
                 scope.attempt.doubt(f"the set {item.sides[-1]} is not known")
                 scope.attempt.note(f"{item.sides[-1]} is the whole set")
         listed = items(variable.inner) if isinstance(variable, Group) else (variable,)
@@ -158,6 +159,11 @@ def _over(symbol: Symbol, body: Factors, scope: Scope) -> Array:
             return paths.integral(body, scope)
     if named[0][1] is None and indices.kinds(named[0][0], scope) == ("policy",):
         return _over_policies(symbol, named[0][0], body, scope)
+    inner_sums = [n for n, part in enumerate(body) if is_named(part, r"\sum")]
+    if named == [(_REWARD, None)] and inner_sums and _REWARD in body[: inner_sums[0]]:
+        # The reward depends on the next state, so in Σ_r r Σ_s' p(s', r) the sums change places.
+        at = inner_sums[0]
+        return expressions.product((body[at], symbol, *body[:at], *body[at + 1 :]), scope)
     variables = []
     for node, kind in named:
         if node == _REWARD and symbol.name == r"\sum":

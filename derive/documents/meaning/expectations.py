@@ -27,7 +27,7 @@ from ..syntax.tree import (
     split,
     symbols,
 )
-from . import arrays, expressions, indices, model, paths, policies, rules
+from . import arrays, expressions, indices, model, paths, policies, rules, times
 from .arrays import Array, family
 from .attempts import Doubt
 from .letters import SORTS, among, bound_by, mentions, tags
@@ -164,17 +164,12 @@ def expectation(
                 raise Unreadable(f"the condition {condition} is not understood")
             kind = next((k for k in indices.kinds(left, scope) if k in SORTS), None)
             scope = indices.assign(left, indices.index(right, scope, kind), scope)
-    return _drawn(draws, given, scope, lambda inner: body(_with_reward(node, inner)))
+    return _drawn(draws, given, scope, lambda inner: body(_with_reward(inner)))
 
 
-def _with_reward(node: Node, scope: Scope) -> Scope:
-    """A bare r beside s' is the reward of the step that is being drawn."""
-    parts = [factors(part) for part in (node, *node.children())]
-    bare = any(part[-1] == Symbol("r") for part in parts)
-    if not bare or str(_NEXT) not in scope.names:
-        return scope
-    step = (indices.index(x, scope) for x in (_S, _A, _NEXT))
-    return scope.bind("r", model.rewards(scope)(*step))
+def _with_reward(scope: Scope) -> Scope:
+    """Once s' is drawn, a bare r is the reward of that step."""
+    return replace(scope, drawn=str(_NEXT) in scope.names)
 
 
 def _is_timed(node: Node, scope: Scope) -> bool:
@@ -217,7 +212,18 @@ def _is_along_path(draw: tuple[list[Node], Node | None], body: Node, scope: Scop
     if letters & inside - set(scope.names) or (letters - set(scope.names) and TAU in symbols(body)):
         return True
     from_policy = law is not None and indices.kinds(factors(law)[0], scope) == ("policy",)
+    from_policy |= law is not None and _is_marginal(law, scope)
     return from_policy and "state" in indices.kinds(named[0], scope)
+
+
+def _is_marginal(law: Node, scope: Scope) -> bool:
+    """Whether a law is p_θ(s_t) or p_θ(s_t, a_t): where a policy's paths are at one time."""
+    match law:
+        case Row((Symbol("p" | "P") as head, Group("(", inner))) if not split(inner)[1]:
+            named = {kind for tag in tags(head) for kind in indices.kinds(tag, scope)}
+            timed = all(indices.moment(item, scope) is not None for item in items(inner))
+            return timed and named in ({"policy"}, {"parameter"})
+    return False
 
 
 def _over_outcomes(scripts: _Scripts, given: Sequence[Node], scope: Scope, body: Body) -> Array:
@@ -238,6 +244,9 @@ def _implied_draws(
 ) -> list[tuple[list[Node], Node | None]]:
     """For E_π[…] or E_p[…]: the letters of the body that nothing else accounts for."""
     fixed = {*scope.names, *(str(n.sides[-1] if isinstance(n, Relation) else n) for n in given)}
+    defined = (rules.definition(s, scope) for s in symbols(body) if not among(s, "values"))
+    hidden = [rule.body for rule in defined if rule and rule.body and not rule.pattern.group]
+    body = Listing((body, *hidden), (",",) * len(hidden)) if hidden else body
     loose = [s for s in dict.fromkeys(symbols(body)) if _is_drawn(s, scope) and s.name != "b"]
     loose = [s for s in loose if str(s) not in fixed and mentions(body, frozenset([str(s)]))]
     loose = [s for s in loose if str(s) not in scope.attempt.free]
@@ -406,13 +415,14 @@ def _over_paths(
     """With `fresh`, the paths are given only what is written."""
     policy: Node | None = None
     first: Term | None = None
-    known: dict[Sort, tuple[Term | None, Term]] = {}
+    seen: list[tuple[Sort, Term | None, Term]] = []
     given = list(given)
     for named, law in draws:
         if law is None or (
             among(factors(law)[0], "transitions")
             and "state" in indices.kinds(named[0], scope)
             and len(named) == 1
+            and not _is_marginal(law, scope)
         ):
             continue
         policy = paths.policy_in(law, scope) or policy
@@ -448,11 +458,10 @@ def _over_paths(
             and getattr(condition, "signs", ("=",)) == ("=",)
         ):
             sort = SORTS[kinds[0]]
-            if sort in known:
-                raise Unreadable("an expectation is given more than one state or action")
-            known[sort] = indices.moment(left, scope), indices.index(right, scope, kinds[0])
+            seen.append((sort, indices.moment(left, scope), indices.index(right, scope, kinds[0])))
         elif condition != Symbol("P") and condition != Symbol("t"):
             raise Unreadable(f"the condition {condition} is not understood")
+    known, past = _latest(seen)
     known = known or ({} if first is not None or fresh else _implicitly_given(scope))
     table = policies.policy(policy, scope)
     if not known:
@@ -465,7 +474,22 @@ def _over_paths(
         raise Unreadable("an expectation must be given a state, or a state and its action")
     when = moments.pop() if moments else _time_of(node, scope)
     at = tuple(known[sort][1] for sort in (States, Actions) if sort in known)
-    return Law(table, when, at).mean(scope, body)
+    return Law(table, when, at).mean(scope, lambda inner: body(replace(inner, entries=past)))
+
+
+def _latest(
+    seen: Sequence[tuple[Sort, Term | None, Term]],
+) -> tuple[dict[Sort, tuple[Term | None, Term]], dict[tuple[Sort, Term], Term]]:
+    """The conditions at the latest time, on which alone the future depends, and those before."""
+    timed = [when for _, when, _ in seen if when is not None]
+    gaps = {when: times.constant(times.tidy(when - timed[0])) for when in timed}
+    if None in gaps.values():
+        raise Unreadable("an expectation is given states at times whose order is not known")
+    last = max(gaps, key=lambda when: gaps[when] or 0, default=None)
+    now = [(sort, (when, value)) for sort, when, value in seen if when is None or when is last]
+    if len(dict(now)) < len(now):
+        raise Unreadable("an expectation is given more than one state or action")
+    return dict(now), {(sort, t): x for sort, t, x in seen if t is not None and t is not last}
 
 
 def _time_of(body: Node, scope: Scope) -> Term:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...notation import Indicator, Size
-from ...sorts import TIME, Function
-from ...symbols import gamma, lam
+from ...sorts import TIME, domain_of
+from ...symbols import Parameters, gamma, lam
 from ...terms import Term, lift
 from .. import limits
 from ..errors import Unreadable
@@ -34,6 +34,7 @@ from . import (
     functions,
     gradients,
     indices,
+    model,
     paths,
     policies,
     quantities,
@@ -167,7 +168,8 @@ def positive(term: Term, scope: Scope, nonzero: bool = False) -> None:
         if variable.kind == "distribution" or unknown:
             attempt.learn(f"{variable.latex} is positive")
     for part in parts:
-        numbers = part.free and not any(isinstance(v.sort, Function) for v in part.free)
+        tables = {sort for v in part.free for sort in domain_of(v.sort)}
+        numbers = part.free and (not tables or (tables == {Parameters} and part.op == "sum"))
         harmless = part.op == "sub" and part.free <= gamma.free | lam.free
         harmless |= part.op == "var" and part.data.kind in ("positive", "count")
         base = part.args[0] if part.op == "pow" else part
@@ -236,6 +238,9 @@ def _symbol(symbol: Symbol, rest: Factors, scope: Scope) -> Read:
     if group is not None and not _takes(symbol, group, scope):
         group = None
     use, left = Use(symbol, group), rest[1:] if group else rest
+    if scope.drawn and group is None and symbol in (Symbol("r"), Symbol("R")):
+        step = (indices.index(x, scope) for x in (Symbol("s"), Symbol("a"), Symbol("s", "", 1)))
+        return Array(model.rewards(scope)(*step)), left
     match, confirmed = (None, False) if policies.is_policy(use, scope) else rules.find(use, scope)
     if match is not None and match.rule.pattern.operand is not None:
         operand, left = functions.operand(rest, scope)
@@ -337,7 +342,7 @@ def _unexplained(use: Use, scope: Scope) -> Array:
             return Array(indices.free_time(symbol, scope))
         if symbol in (Symbol("I"), Symbol(r"\mathbb{I}")):
             return Array(lift(1), identity=True)
-        if symbol.name in "sa" or (
+        if (symbol.name in "sa" and not unknowns.has_vectors(scope)) or (
             symbol.subs and {"state", "action"} & set(kinds[:1]) and symbol.name.isupper()
         ):
             raise Unreadable(f"{symbol} stands where a number is needed", f"let {symbol} = …")

@@ -92,6 +92,9 @@ def read(symbol: Symbol, rest: Factors, scope: Scope) -> Read | None:
         raise Unreadable(f"the derivative by {target} is not understood")
     by: Variable = entry.data
     inner = replace(scope, varying=scope.varying | {by})
+    turned = _turned(rest)
+    if turned is not None:
+        rest = (*rest[:turned], replace(rest[turned], sups=()), *rest[turned + 1 :])  # type: ignore[call-arg]
     body, left = expressions.unit(rest, inner)
     while left and not body.term.free & {by} and not any(v.sort == by.sort for v in body.term.free):
         more, left = expressions.unit(left, inner)
@@ -102,7 +105,17 @@ def read(symbol: Symbol, rest: Factors, scope: Scope) -> Read | None:
     by = _actual(by, body, operand, scope)
     for _ in range(1 + len(symbol.sups)):
         body = _derivative(body, by, () if point.sorts else entry.args)
-    return body, left
+    return body if turned is None else arrays.transposed(body), left
+
+
+def _turned(rest: Factors) -> int | None:
+    """Where the ᵀ stands in ∇ log π(a|s)ᵀ, which belongs to the gradient."""
+    at = 1 + is_named(rest[0], r"\log") if rest else 0
+    head, group = (*rest[at - 1 : at + 1], None, None)[:2]
+    if isinstance(head, Symbol) and not among(head, "features") and isinstance(group, Group):
+        if len(group.sups) == 1 and unknowns.is_transposition(group.sups[0]):
+            return at
+    return None
 
 
 def _implied(scope: Scope) -> Node:

@@ -17,7 +17,6 @@ from ..syntax.tree import (
     Row,
     Symbol,
     Terms,
-    is_named,
     items,
     symbols,
 )
@@ -40,6 +39,8 @@ def kinds(node: Node, scope: Scope) -> tuple[str, ...]:
             return kinds(inner, scope)
         case Relation((left, right), ("=",)):
             return tuple(k for k in kinds(left, scope) if k in kinds(right, scope))
+        case Row((Symbol("b"), Group())):
+            return ()
         case Row((Symbol() as head, Group("(", inner))) if "policy" in kinds(head, scope):
             state, *others = items(inner)
             timed = all("time" in kinds(other, scope) for other in others)
@@ -121,7 +122,7 @@ def _named(symbol: Symbol, scope: Scope, sort: Sort) -> Term:
         return defined.number()
     if symbol.sups:
         scope.attempt.doubt(f"the meaning of {symbol} is not known", f"let {symbol} = …")
-    below = [tag for tag in tags(symbol) if kinds(tag, scope) and not is_named(tag, "*")]
+    below = [tag for tag in tags(symbol) if is_index(tag, scope)]
     if below and not all(isinstance(tag, Number) for tag in below):
         at = [index(tag, scope) for tag in below]
         if scope.origin is not None:

@@ -77,8 +77,10 @@ def stationary(scope: Scope) -> None:
 
 
 def decoration(symbol: Symbol) -> Symbol:
-    """The accent and the primes of a symbol, on the letter P."""
-    return Symbol("P", symbol.accent, symbol.primes)
+    """The accent and the primes of a symbol, or of the MDP in its script, on the letter P."""
+    named = (tag for tag in tags(symbol) if isinstance(tag, Symbol) and among(tag, "models"))
+    marked = next((tag for tag in named if tag.accent or tag.primes), symbol)
+    return Symbol("P", marked.accent, marked.primes)
 
 
 def worlds(scope: Scope) -> set[Symbol]:
@@ -94,6 +96,8 @@ def transitions(scope: Scope, symbol: Symbol | None = None) -> Term:
     world, known = decoration(symbol) if symbol else Symbol("P"), worlds(scope)
     if world == Symbol("P") or (known == {world} and not _has_plain(scope)):
         return usual.P
+    if world not in known:
+        scope.attempt.doubt("how the two MDPs differ is not known")
     scope.attempt.note(f"{world} belongs to a second MDP, with the same rewards")
     return var(scope.attempt.variable(str(world), usual.P.sort, "distribution"))
 

@@ -44,6 +44,7 @@ class Pattern:
             not isinstance(first, Symbol)
             or first.name in _NOT_NAMES
             or among(first, "expectations")
+            or among(first, "variances")
         ):
             return None
         if any(isinstance(sup, Terms) or word(sup) == "2" for sup in first.sups):
@@ -98,7 +99,7 @@ class Rule:
     @cached_property
     def recurrence(self) -> bool:
         """Whether it gives the next member of a sequence, as V_{k+1} = TV_k does."""
-        return any(word(tag).endswith("+1") for tag in tags(self.pattern.symbol))
+        return self.recursive and any(word(t).endswith("+1") for t in tags(self.pattern.symbol))
 
 
 def _shape(node: Node | None) -> tuple[tuple[str, ...], ...] | None:

@@ -31,6 +31,10 @@ def is_policy(use: Use, scope: Scope) -> bool:
     written = [kinds for kinds in written if kinds != ("parameter",)]
     chance = len(written) == 2 and "state" in written[0] and {"action", "dot"} & set(written[1])
     if indices.kinds(use.symbol, scope) == ("policy",):
+        if among(use.symbol, "constants") and not scope.setting.notation.kind(
+            use.symbol, scope.setting
+        ):
+            return bool(chance)
         return bool(chance) or not written or (len(written) == 1 and "state" in written[0])
     other = among(use.symbol, "policy", "kinds") or is_named(use.symbol, "p", "q")
     return other and use.conditional and bool(chance) and "action" in written[1]

@@ -15,7 +15,7 @@ from ..errors import Unreadable
 from ..syntax.tree import Node, Symbol, is_named
 from . import indices, model, paths, policies, unknowns
 from .arrays import Array, dummies, family, summed
-from .letters import SORTS, among, word
+from .letters import SORTS, among, tags, word
 from .scope import Scope
 from .uses import Fit
 
@@ -42,7 +42,9 @@ def meant(fit: Fit, scope: Scope) -> Array:
 def is_ours(symbol: Symbol, fit: Fit, scope: Scope) -> bool:
     """Whether a hat or a prime leaves a letter its meaning: it must mark a whole MDP."""
     marked = model.decoration(symbol)
-    if marked == Symbol("P") or scope.setting.notation.declared(symbol, scope.setting):
+    if not (symbol.accent or symbol.primes) or scope.setting.notation.declared(
+        symbol, scope.setting
+    ):
         return True
     if "transition" in fit.meaning.name or fit.meaning.name in ("start", "distribution"):
         return True
@@ -70,6 +72,12 @@ def _value(fit: Fit, scope: Scope, *at: Term) -> Term:
         options = [_ANY, _OF_POLICY, _OPTIMAL]
         if scope.setting.notation.is_arbitrary(symbol, scope.setting):
             return unknowns.table(symbol, scope, at)
+        if scope.attempt.facts.get("bound") or unknowns.has_vectors(scope):
+            # A bound on the gap between V and V* says nothing if they are one thing.
+            marks = [t for s in scope.setting.symbols if among(s, "values") for t in tags(s)]
+            kinds = {kind for mark in marks for kind in indices.kinds(mark, scope)}
+            taken = {_OPTIMAL: "star" in kinds, _OF_POLICY: bool({"policy", "star"} & kinds)}
+            options = [option for option in options if not taken.get(option)]
         chosen = scope.attempt.choose("values with no policy on them", options)
         if chosen == _ANY:
             return unknowns.table(symbol, scope, at)
@@ -186,7 +194,8 @@ def _path_return(fit: Fit, scope: Scope) -> Term:
 
 
 def _distribution(fit: Fit, scope: Scope, x: Term) -> Term:
-    symbol, node = fit.use.symbol, fit.arguments[0][1]
+    node, point = fit.arguments[0][1], fit.tags.get("parameter")
+    symbol = replace(fit.use.symbol.bare, subs=(point,) if point else ())
     if is_named(node, "s") and isinstance(node, Symbol) and node.subs:
         if word(node.subs[0]) not in "01" or fit.tags:
             raise Unreadable(f"the distribution {fit.use} is not understood")

@@ -16,7 +16,7 @@ from ..syntax.tree import Node, Number, Relation, Symbol, Terms, factors, row, s
 from . import arrays, expressions, indices, model, policies, relations, rules
 from .arrays import Array
 from .attempts import Attempt, Attempts, Doubt, Force
-from .letters import among, bound_by, has_path
+from .letters import among, bound_by, has_path, mentions
 from .scope import Scope, Setting
 
 _OUTCOMES = "is any one of finitely many outcomes"
@@ -33,6 +33,15 @@ class Reading:
     doubts: tuple[Doubt, ...]
     unknown: int  # How many symbols had to be taken as arbitrary.
     force: Force
+
+    @property
+    def is_decisive(self) -> bool:
+        """Whether it is an equation about whole trajectories, whose law and returns can be any."""
+        return (
+            _OUTCOMES in self.choices.values()
+            and _relation(self.claim).op == "eq"
+            and not self.unknown
+        )
 
 
 def readings(
@@ -77,15 +86,36 @@ def restricts_policy(reading: Reading) -> bool:
 
 def ingredients(claim: Claim) -> set[str]:
     """What a statement is made of, in the words of the `affects` in `data/prose.toml`."""
-    nodes = list(subterms(claim.statement))
-    found = {"anything", *(n.data.name if n.op == "defined" else n.op for n in nodes)}
-    for variable in claim.statement.free:
-        domain = domain_of(variable.sort)
-        if "distribution" in variable.kind or value_sort(variable.sort) == Actions:
-            moves = domain == (States, Actions, States)
-            chosen = Actions in (*domain[-1:], value_sort(variable.sort))
-            found.add("transition" if moves else "policy" if chosen else "start")
+    found = {n.data.name if n.op == "defined" else n.op for n in subterms(claim.statement)}
+    found |= {"anything", *map(_role, claim.statement.free)}
     return found | {"reward" for _ in _rewards(claim.statement)}
+
+
+def singles_out_policy(reading: Reading) -> bool:
+    """Whether a step has the form of a statement about an improved or an optimal policy."""
+    relation = _relation(reading.claim)
+    sides = [{v for v in side.free if _role(v) == "policy"} for side in relation.args]
+    parts = [ingredients(reading.claim.changed(statement=side)) for side in relation.args]
+    measured = {"abs", "KL", "TV", "log", "div", "max"} & (parts[0] | parts[1])
+    if relation.op != "eq" and len(sides[0] | sides[1]) > 1 and not measured:
+        return True
+    best = [bool({"max", "argmax", "sup", "V*", "Q*"} & found) for found in parts]
+    return bool(sides[0] - sides[1] and best[1]) or bool(sides[1] - sides[0] and best[0])
+
+
+def _relation(claim: Claim) -> Term:
+    statement = claim.statement
+    return statement.args[0].args[0] if statement.op == "forall" else statement
+
+
+def _role(variable: Variable) -> str:
+    domain, value = domain_of(variable.sort), value_sort(variable.sort)
+    if domain == (States,) and value == Actions:
+        return "policy"
+    if "distribution" not in variable.kind:
+        return ""
+    moves = domain == (States, Actions, States)
+    return "transition" if moves else "policy" if domain[-1] == Actions else "start"
 
 
 def hides_discount(reading: Reading, setting: Setting) -> bool:
@@ -110,6 +140,7 @@ def _read(
     attempt: Attempt,
 ) -> Reading:
     scope = Scope(attempt, setting)
+    attempt.facts["bound"] = op != "eq"
     if has_path(left) or has_path(right):
         if attempt.choose("a trajectory τ", [_OUTCOMES, "is a path of the MDP"]) == _OUTCOMES:
             attempt.facts["paths are outcomes"] = True
@@ -233,17 +264,32 @@ def _doubt_loose(
     if any(random):
         attempt.doubt("one side is a sample and the other is not, so it may hold only on average")
         return
-    bound = {str(node) for side in (left, right) for s in symbols(side) for node in bound_by(s)}
     for item in sorted(loose[0] ^ loose[1], key=str):
         if isinstance(item, Variable):
             name, later = item.latex, "'" in item.latex
         else:
             assert isinstance(item, tuple)
             name, later = f"{'s' if item[0] == States else 'a'}_{{{item[1]}}}", False
-        explained = name in bound or (name == "s_{0}" and model.FIRST_STATE in attempt.choices)
+        own, other = (left, right) if item in loose[0] else (right, left)
+        if name == "s_{0}" and model.FIRST_STATE in attempt.choices or _escapes(name, own, other):
+            continue
         against_number = isinstance(left, Number) or isinstance(right, Number)
-        if not explained and (later or (op == "eq" and not against_number)):
+        if later or not mentions(own, frozenset([name])) or (op == "eq" and not against_number):
             attempt.doubt(f"{name} is on one side only, and may be a sample or a particular choice")
+
+
+def _escapes(name: str, own: Node, other: Node) -> bool:
+    """Whether an index is written free on one side, although the step sums over it elsewhere.
+
+    One that follows its sum does not count: that sum may be meant to reach further.
+    """
+    for symbol in symbols(own):
+        if name in map(str, bound_by(symbol)):
+            return False
+        if str(symbol) == name:
+            binds = (name in map(str, bound_by(s)) for side in (own, other) for s in symbols(side))
+            return any(binds)
+    return False
 
 
 def _is_free(time: Term, attempt: Attempt) -> bool:

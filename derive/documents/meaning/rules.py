@@ -66,7 +66,8 @@ def find(use: Use, scope: Scope) -> tuple[Match | None, bool]:
         return match, False
     for rule in [] if found else _visible(use.symbol, scope):
         head = Use(rule.pattern.symbol, rule.pattern.group)
-        if len(head.arguments) == len(use.arguments) and _alike(head, use, scope):
+        same = len(head.arguments) == len(use.arguments) and not rule.recurrence
+        if same and _alike(head, use, scope):
             if (pinned := setting.standard(rule)) is None:
                 attempt.doubt(
                     f"{use} differs from the {rule.left} that is defined", f"let {use} = …"

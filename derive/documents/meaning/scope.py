@@ -72,6 +72,7 @@ class Scope:
     origin: Term | None = None  # When the paths of the enclosing expectation start.
     policy: Node | None = None  # The one meant where none is written.
     outcome: Node | None = None  # The p(s', r | s, a) that gives a summed r its value.
+    drawn: bool = False  # Whether an expectation has drawn s', and with it a reward r.
     varying: frozenset[Variable] = frozenset()  # What is being differentiated by.
     expanding: tuple[Rule, ...] = ()
     depth: int = 0

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ... import symbols as usual
 from ...sorts import REAL, Function
-from ...symbols import Actions, Parameters, States
+from ...symbols import Actions, Outcomes, Parameters, States
 from ...terms import Term, lift, var
 from ..errors import Unreadable
 from ..syntax.tree import Group, Listing, Node, Number, Row, Symbol, is_named, symbols
@@ -58,6 +58,7 @@ def constant(symbol: Symbol, scope: Scope) -> Term:
     if symbol == Symbol(r"\lambda") and (weight or scope.expanding or "G" in scope.setting.letters):
         return usual.lam
     kind = "real" if symbol.name in ("b", "c", "C", r"\delta") else "positive"
+    kind = "positive" if symbol.name == r"\delta" and has_vectors(scope) else kind
     found = var(scope.attempt.variable(str(symbol), REAL, kind))
     if not scope.setting.notation.is_arbitrary(symbol, scope.setting):
         scope.attempt.constants[found] = symbol
@@ -68,7 +69,9 @@ def table(symbol: Symbol, scope: Scope, at: Sequence[Term], doubt: Doubt | None 
     """An entry of a family that only the author knows."""
     name = str(symbol)
     named = any(indices.kinds(tag, scope) == ("parameter",) for tag in tags(symbol))
-    baseline = symbol.name in ("b", "B") and doubt is None
+    whole_return = among(symbol, "returns") and [index.sort for index in at] == [Outcomes]
+    free = symbol.name in ("b", "B") or whole_return or _is_gradient(symbol, at)
+    baseline = free and doubt is None
     if not baseline and not scope.setting.notation.is_arbitrary(symbol, scope.setting):
         reason = f"the meaning of {name} is not known"
         scope.attempt.unknown[name] = doubt or Doubt(reason, f"{name} is arbitrary")
@@ -78,6 +81,11 @@ def table(symbol: Symbol, scope: Scope, at: Sequence[Term], doubt: Doubt | None 
     else:
         found = var(scope.attempt.variable(name, Function(sorts, REAL) if at else REAL, "positive"))
     return found(*at) if at else found
+
+
+def _is_gradient(symbol: Symbol, at: Sequence[Term]) -> bool:
+    """Whether this is an entry of the g in gᵀx, which can be any vector."""
+    return symbol == Symbol("g") and [index.sort for index in at] == [Parameters]
 
 
 def unknown(
@@ -120,6 +128,10 @@ def unknown(
         bound = {term.sort for term in scope.values()} & {States, Actions}
         _require_plain(use, not (scope.varying or bound or scope.origin is not None))
     given = [index for index in at if index is not None]
+    if among(symbol, "curvatures") and not at and doubt is None and has_vectors(scope):
+        attempt.note(f"{name} is symmetric and positive definite")
+        sort = Function((Parameters, Parameters), REAL)
+        return Array(var(attempt.variable(str(name), sort, "positive definite")), 1)
     sorts, columns = _shape(use, name, at, scope)
 
     def entry(*rest: Term) -> Term:

@@ -72,6 +72,10 @@ def _fit(meaning: Meaning, use: Use, scope: Scope) -> Fit | None:
     if "parameter" not in meaning.arguments:
         scripts += [node for node in written if indices.kinds(node, scope) == ("parameter",)]
         written = [node for node in written if node not in scripts]
+    if written and len(written) < len(slots):  # As in P_a(s, s').
+        below = [n for n in scripts if {"state", "action"} & set(indices.kinds(n, scope)[:1])]
+        if len(below) + len(written) == len(slots) and "?" not in meaning.tags:
+            written, scripts = [*below, *written], [n for n in scripts if n not in below]
     if not written and slots:  # As in R_s^a, the arguments may stand in the scripts.
         placed = {"state", "action", *meaning.arguments.split("|")}
         written = [n for n in scripts if placed & set(indices.kinds(n, scope)[:1]) - {"start"}]
@@ -79,7 +83,9 @@ def _fit(meaning: Meaning, use: Use, scope: Scope) -> Fit | None:
         scripts = [node for node in scripts if node not in written]
     if meaning.applied not in (None, bool(written)):
         return None
-    if use.conditional and not meaning.columns and meaning.name != "reward":
+    given = split(use.group.inner)[1] if use.group else ()
+    conditional = any(node in written for node in given)
+    if conditional and not meaning.columns and meaning.name != "reward":
         return None
     if written and len(written) == len(slots) - 1 and meaning.name == "transition":
         written.append(Symbol(r"\cdot"))
@@ -93,11 +99,11 @@ def _fit(meaning: Meaning, use: Use, scope: Scope) -> Fit | None:
 
 
 def _is_ignored(script: Node, scope: Scope) -> bool:
-    """Whether a script only names the MDP or its discount, and the chain has just one of them."""
-    if not isinstance(script, Symbol) or script != Symbol(script.name):
+    """Whether a script only names the MDP, or the one discount of the chain."""
+    if not isinstance(script, Symbol) or script.subs or script.sups:
         return False
     alike = (symbol for symbol in scope.setting.symbols if symbol.name == script.name)
-    plain = all(not (s.accent or s.primes or s.subs) for s in alike)
+    plain = script.name != r"\gamma" or all(not (s.accent or s.primes or s.subs) for s in alike)
     return among(script, "models") and plain
 
 
