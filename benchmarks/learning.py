@@ -2,7 +2,8 @@
 
     python benchmarks/learning.py [WORKLOAD ...] [--quick] [--peers FOLDER] [--seeds N]
 
-Times are process CPU times, the least of several rounds in which the two sides take turns.
+Times are CPU times, the least of several rounds in which the two sides take turns. Our learners
+run on one thread and are timed on it, since JAX's threads stay busy for a while after its turn.
 --quick takes a fraction of the steps, tasks and seeds, and leaves out `start`.
 
 jax
@@ -38,7 +39,7 @@ import tracemalloc
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
-from time import perf_counter, process_time
+from time import perf_counter, process_time, thread_time
 
 import gymnasium
 import numpy as np
@@ -51,10 +52,10 @@ from numeric import MDP
 STEPS, HORIZON, RATE = 2_000_000, 100, 0.1
 
 
-def seconds(work):
-    started = process_time()
+def seconds(work, clock=process_time):
+    started = clock()
     work()
-    return process_time() - started
+    return clock() - started
 
 
 def least(*timers, rounds=5):
@@ -63,7 +64,8 @@ def least(*timers, rounds=5):
 
 
 def timer(learner, *arguments, steps=STEPS, **options):
-    return partial(seconds, partial(learner, *arguments, steps=steps, horizon=HORIZON, **options))
+    work = partial(learner, *arguments, steps=steps, horizon=HORIZON, **options)
+    return partial(seconds, work, thread_time)
 
 
 def each(time, steps=STEPS):
