@@ -5,7 +5,7 @@ Values and advantages take the step h as an argument, which stands for putting i
 
 from __future__ import annotations
 
-from ..claim import Cases, Claim, Have, Use
+from ..claim import Claim, Have, Use
 from ..definitions import A_H, J_H, KL, Q_H, V_H, BigO, LittleO, d_H, dot, psi, quadratic, r_mean
 from ..notation import (
     And,
@@ -17,7 +17,6 @@ from ..notation import (
     Lambda,
     Mean,
     Product,
-    RelativeEntropy,
     Sum,
     define,
     log,
@@ -33,16 +32,13 @@ from ..symbols import (
     i,
     j,
     mu,
-    p,
     pi,
     pi_new,
     pi_theta,
-    q,
     s,
     s1,
     state,
     theta,
-    x,
 )
 from ..terms import Term
 from .entry import Origin, Topic
@@ -177,14 +173,6 @@ KL_paths = define(
     E[pi](Sum(log(_ratio), steps)),
 )
 
-topic.lemma(
-    "kl-is-mean-log-ratio",
-    Claim(
-        Eq(KL(p(x), q(x), x), Mean(log(p(x) / q(x)), (x, p(x)))),
-        given=[Implies(p(x) > 0, q(x) > 0)],
-        by=[Have(Eq(RelativeEntropy(p(x), q(x)), p(x) * log(p(x) / q(x))), (Cases(p(x) > 0),))],
-    ),
-)
 topic.theorem(
     "trajectory-kl",
     "The KL between trajectory laws is a sum over states",

@@ -11,10 +11,11 @@ from ..definitions import Estimates, G, Tends, V, Var
 from ..notation import And, Eq, Family, Index, Indicator, Lambda, Mean, Ne, Product, Sum
 from ..rules.learning import move_towards, running_mean
 from ..sorts import TIME
-from ..symbols import E, H, Outcomes, Pr, k, n, p, pi, s, state, t, x
+from ..symbols import E, H, Outcomes, Pr, gamma, k, n, p, pi, s, state, t, x
 from ..terms import Term, lift
 from .entry import Origin, Topic
 from .letters import at_s, c, h, plain_rewards, this_state
+from .limits import scale, sequence
 from .sources import slide
 
 topic = Topic("Monte Carlo")
@@ -198,6 +199,17 @@ topic.pitfall(
     repair="Only the mean converges. Shrink the steps, as 1/N does, to remove the variance.",
     repaired_by=("mc-constant-step",),
 )
+topic.lemma(
+    "linear-recursion-limit",
+    Claim(
+        Tends(sequence(k), k, c),
+        given=[Eq(sequence(k + 1) - c, gamma * (sequence(k) - c))],
+        by=[
+            Have(Eq(sequence(k) - c, gamma**k * (sequence(0) - c)), (Induction(k),)),
+            Use("geometric-limit", {scale: abs(sequence(0) - c)}),
+        ],
+    ),
+)
 topic.theorem(
     "mc-constant-step",
     "A fixed step size leaves a variance",
@@ -214,8 +226,16 @@ topic.theorem(
             Eq(mean_k(k + 1), next_mean(mean_k(k))),
             Eq(variance_k(k + 1), next_variance(variance_k(k))),
         ],
+        by=[
+            Use(
+                "linear-recursion-limit", {sequence: mean_k, c: V[pi](this_state), gamma: 1 - alpha}
+            ),
+            Use(
+                "linear-recursion-limit",
+                {sequence: variance_k, c: alpha * noise / (2 - alpha), gamma: (1 - alpha) ** 2},
+            ),
+        ],
     ),
     Origin.REPAIRED,
-    note="The first two parts show what an independent return does to the estimate's mean and "
-    "variance. The last two give the limits of those recursions.",
+    note="The first two parts show what an independent return does to the estimate's mean and variance. The last two give the limits of those recursions.",
 )

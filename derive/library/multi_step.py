@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sympy import oo
 
-from ..claim import Claim
+from ..claim import Claim, Have, Use
 from ..definitions import A, G, G_lambda, G_n, T_pi, Tends, r_max, reward
 from ..notation import And, Eq, ForAll, Index, Lambda, Sum
 from ..rules.learning import lambda_return
@@ -13,7 +13,8 @@ from ..sorts import TIME
 from ..symbols import E, a, a1, gamma, k, lam, pi, s, state, t
 from ..terms import Term
 from .entry import Origin, Topic
-from .letters import at_s, current_v, norm, plain_rewards, v, v_k
+from .letters import at_s, c, current_v, norm, plain_rewards, v, v_k
+from .limits import scale, sequence
 from .sources import BEYOND, slide
 from .temporal_difference import after_action, error, exact, target
 
@@ -56,15 +57,17 @@ topic.lemma(
     "n-step-error",
     Claim(Eq(G_n(v, k, t) - G(t), gamma**k * (v(state(t + k)) - G(t + k)))),
 )
+_reach = norm(v(s)) + r_max / (1 - gamma)
 topic.theorem(
     "n-step-limit",
     "The n-step return tends to the full return",
     slide("n-step TD"),
     Claim(
-        And(
-            abs(G_n(v, k, t) - G(t)) <= gamma**k * (norm(v(s)) + r_max / (1 - gamma)),
-            Tends(G_n(v, k, t), k, G(t)),
-        )
+        And(abs(G_n(v, k, t) - G(t)) <= gamma**k * _reach, Tends(G_n(v, k, t), k, G(t))),
+        by=[
+            abs(G_n(v, k, t) - G(t)) <= gamma**k * _reach,
+            Use("geometric-limit", {sequence: Lambda(k, G_n(v, k, t)), c: G(t), scale: _reach}),
+        ],
     ),
 )
 topic.theorem(
@@ -91,6 +94,32 @@ topic.lemma(
     "n-step-errors",
     Claim(Eq(G_n(v, steps, t), v(state(t)) + Sum(gamma**k * error(v, t + k), (k, 0, steps - 1)))),
 )
+
+
+def discounted(ratio: Term) -> Term:
+    return Sum(ratio**k * sequence(k), (k, 0, oo))
+
+
+_apart = discounted(gamma * lam) - discounted(gamma)
+_lost = Sum(gamma**k * (1 - lam**k), (k, 0, oo))
+_within = (1 - lam) * c / (1 - gamma) ** 2
+
+topic.lemma(
+    "nearby-discounts",
+    Claim(
+        And(_apart <= _within, -_apart <= _within),
+        given=[abs(sequence(k)) <= c],
+        by=[
+            c >= 0,
+            Have(
+                _lost <= (1 - lam) / (1 - gamma) ** 2,
+                (Eq(_lost, 1 / (1 - gamma) - 1 / (1 - gamma * lam)),),
+            ),
+            And(_apart <= c * _lost, -_apart <= c * _lost),
+        ],
+    ),
+)
+_largest_error = r_max + 2 * norm(v(s))
 topic.theorem(
     "lambda-return-limits",
     "The λ-return runs from TD(0) to Monte Carlo",
@@ -104,8 +133,12 @@ topic.theorem(
             ),
             Eq(G_lambda(v, t).where({lam: 0}), target(v)),
             Eq(v(state(t)) + error_sum(v, gamma), G(t)),
-            abs(G_lambda(v, t) - G(t)) <= (1 - lam) * (r_max + 2 * norm(v(s))) / (1 - gamma) ** 2,
-        )
+            abs(G_lambda(v, t) - G(t)) <= (1 - lam) * _largest_error / (1 - gamma) ** 2,
+        ),
+        by=[
+            Eq(G_lambda(v, t) - G(t), error_sum(v) - error_sum(v, gamma)),
+            Use("nearby-discounts", {sequence: Lambda(k, error(v, t + k)), c: _largest_error}),
+        ],
     ),
     Origin.REPAIRED,
     note="At λ = 1 the TD errors sum to the return. The last part shows that this is the limit.",

@@ -15,7 +15,7 @@ from ..kernel.normal import normal
 from ..kernel.polynomial import summed
 from ..kernel.rules import difference, key
 from ..sorts import REAL, TIME, ClaimError, IndexSet, Variable
-from ..terms import Term, in_order, lift, subterms, var
+from ..terms import Term, in_order, lift, substitute, subterms, var
 from . import backward, extremes, means, steps, structure, termwise
 from .clauses import RELATIONS, Clause, Unproved
 from .context import Context
@@ -102,7 +102,9 @@ class Tactics:
                 partial(self._apply, context, goal, fact) for fact in _facts_like(context, goal)
             )
             if goal.op == "smooth":
-                yield from (partial(steps.rewritten_smooth, x, goal) for x in _smooth_like(context, goal))
+                yield from (
+                    partial(steps.rewritten_smooth, x, goal) for x in _smooth_like(context, goal)
+                )
                 yield lambda: context.settle(steps.step("smooth", goal.args[0]), self.effort)
             elif goal.op == "defined":
                 yield lambda: structure.by_definition(context, goal, self)
@@ -150,7 +152,12 @@ class Tactics:
         yield lambda: search(_GLANCE, _NEAR if node is not None or times or at_once else inf)
         yield from (partial(weaker.induction, context, goal, on, lambda _: weaker) for on in times)
         if node is not None:
-            yield lambda: extremes.by_entries(context, goal, node, self)
+            yield (
+                lambda: (
+                    (x := extremes.by_entries(context, goal, node, self))
+                    and context.settle(x, self.effort)
+                )
+            )
             if self.notes is not None:
                 yield lambda: search(2 * _GLANCE)
             return
@@ -170,22 +177,40 @@ class Tactics:
             yield lambda: search(self.effort)
 
     def _unrolled(self, context: Context, goal: Term) -> Step | None:
-        """By the direct search, if need be once for 0 and once for the successor of a time."""
+        """By the direct search, and if need be by an induction on what it leaves."""
         if goal.op != "eq":
             direct = replace(self, direct=True)
             ways = (partial(direct._by_mean, context, goal, x) for x in means.bounds(goal))
             return self.first(context, goal, ways) if goal.op == "le" else None
         unrolling = Unrolling(context, goal, UNROLLING_EFFORT)
-        counted = unrolling.counted() if self.moves > 0 else None
-        solution = unrolling.run(0 if counted else UNROLLING_EFFORT)
-        if solution is None and counted:
-            quiet = Tactics(self.effort, None, self.moves - 1, direct=True)
-            cases = partial(quiet.induction, context, unrolling.rest(), counted, lambda _: quiet)
-            rest = self.first(context, goal, iter([cases]))
+        ways = list(self._by_steps(context, unrolling)) if self.moves > 0 else []
+        solution = unrolling.run(unrolling.built + 10 if ways else UNROLLING_EFFORT)
+        if solution is None and ways:
+            rest = self.first(context, goal, iter(ways))
             solution = unrolling.given(rest) if rest else unrolling.run(UNROLLING_EFFORT // 2)
         if solution is not None and self.notes is not None:
             self.notes.append(Note(goal, solution))
         return solution and solution.proof
+
+    def _by_steps(
+        self, context: Context, unrolling: Unrolling
+    ) -> Iterator[Callable[[], Step | None]]:
+        """Inductions for what rewriting has left. One on a product may start from 0 in any case."""
+        quiet = Tactics(self.effort, None, self.moves - 1, direct=True)
+
+        def for_any(length: Variable) -> Step | None:
+            free = Variable("n", TIME).fresh(
+                context.variables | context.fixed | unrolling.goal.free
+            )
+            general = substitute(unrolling.rest(), {length: var(free)})
+            last = replace(quiet, moves=0)
+            proof = last.induction(context, general, free, lambda _: last)
+            return proof and steps.instantiate(proof, {free: var(length)})
+
+        if on := unrolling.counted():
+            yield partial(quiet.induction, context, unrolling.rest(), on, lambda _: quiet)
+        elif on := unrolling.length():
+            yield partial(for_any, on)
 
     def _by_mean(self, context: Context, goal: Term, bound: means.Bound) -> Step | None:
         proof = means.by_bound(context, goal, bound, Tactics(_FIRST_TRY, self.notes, 2), self)
@@ -212,7 +237,9 @@ class Tactics:
         if not main:
             return
         if _has_cases(goal) and (index := termwise.summed_index(goal)):
-            yield lambda: termwise.by_terms(context, goal, index, replace(self, moves=self.moves + 1))
+            yield lambda: termwise.by_terms(
+                context, goal, index, replace(self, moves=self.moves + 1)
+            )
         if goal.op == "eq" and (context.has_bounds or _has_extremes(goal)):
             yield lambda: structure.both_ways(context, goal, self)
         if goal is not FALSE and (goal.op == "lt" or not poly.keys() - {()} or context.has_bounds):

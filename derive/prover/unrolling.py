@@ -23,7 +23,7 @@ from ..kernel.ranges import BELOW, EQUAL
 from ..kernel.rules import difference
 from ..notation import Eq
 from ..sorts import TIME, Variable
-from ..terms import Term, forall, fresh_copies, head_of, lam, var
+from ..terms import Term, forall, fresh_copies, head_of, in_order, lam, var
 from . import congruence, sources, steps, sums, support
 from .clauses import Clause, Reason, heads_in, proved_clause
 from .context import Context
@@ -34,7 +34,7 @@ from .triggers import instances, kind_of, made, opened_head
 
 _CASES = Reason("taking no steps and some steps apart")
 _RANGE = Reason("the range of the sum", routine=True)
-_OVER_TIME = ("expect", "series", "partial_sum", "matrix_power")
+_OVER_TIME = ("expect", "series", "partial_sum", "product", "matrix_power")
 _CLOSED = ("max", "min", "argmax", "sup", "inf", "abs", "pinv", "inverse")  # Rewriting stops here.
 UNROLLING_EFFORT = 300  # Rows.
 _SIDE_EFFORT = 80
@@ -106,6 +106,17 @@ class Unrolling(Search):
             if number and all(x[0] < 0 for x in weights) and end[0] > 0 and not end[1]:
                 return head_of(term_of(end))
         return None
+
+    def length(self) -> Variable | None:
+        """A time that counts the factors of a product in what is left."""
+        atoms = (
+            opened_head(x[0])[0].op == "product" and x
+            for m in self.left or ()
+            for b in m
+            for x in b
+        )
+        ends = (term_of(x).args[2] for x in atoms if x and all(i[0] >= 0 for i in inside(x)))
+        return next((v for end in ends for v in in_order(end.free) if v.sort == TIME), None)
 
     def rest(self) -> Term:
         """The goal, once it is rewritten."""
