@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from .certain import solve_certain
 from .certificate import Iterate, too_large
 from .improvement import iterate_policies
 from .mixing import iterate_while_mixing
@@ -27,19 +28,20 @@ def solve_discounted(problem: Problem, tol: float, max_iter: int) -> Answer:
     if len(problem.R) <= MAX_STATES:
         return _solve_small(problem, tol, max_iter)
     problem, iterate, method = compressed(problem), None, POLICY_ITERATION
-    P, n_actions, certain = problem.P, problem.R.shape[1], problem.width == 1
-    may_mix = not problem.episodic and not certain
+    if problem.is_sparse and problem.width == 1:
+        return _solve_certain(problem, tol, max_iter)
+    P, n_actions, may_mix = problem.P, problem.R.shape[1], not problem.episodic
     if may_mix and (not problem.is_sparse or problem.gamma <= MYOPIC or expands(P, n_actions)):
         iterate = Iterate(problem)
         if iterate_while_mixing(iterate, tol, max_iter):
             return certified(iterate, tol, max_iter, "modified policy iteration")
         if iterate.iterations < max_iter:
             iterate.back_up()
-    if problem.is_sparse and not certain and is_banded(P, n_actions):
+    if problem.is_sparse and is_banded(P, n_actions):
         iterate = iterate or Iterate(problem)
         iterate_policies(iterate, tol, min(max_iter, iterate.iterations + BANDED_ROUNDS))
     unfinished = iterate is None or not (iterate.finished(tol) or iterate.iterations >= max_iter)
-    if unfinished and problem.is_sparse and (n_actions > 1 or certain):
+    if unfinished and problem.is_sparse and n_actions > 1:
         spent = 0 if iterate is None else iterate.iterations
         from_goals = iterate_from_goals(problem, tol, max_iter - spent)
         if from_goals is not None:
@@ -50,6 +52,19 @@ def solve_discounted(problem: Problem, tol: float, max_iter: int) -> Answer:
             method += f", then {POLICY_ITERATION}"
     iterate = iterate or Iterate(problem)
     iterate_policies(iterate, tol, max_iter)
+    return certified(iterate, tol, max_iter, method)
+
+
+def _solve_certain(problem: Problem, tol: float, max_iter: int) -> Answer:
+    P, R, method = problem.P, problem.R, "shortest paths"
+    policy, values = np.empty(len(R), np.int64), np.empty(len(R))
+    gamma, episodic = problem.gamma, problem.episodic
+    bound = solve_certain(P, R, gamma, episodic, problem.rounding(), tol, policy, values)
+    if 0 <= bound <= tol:
+        return Answer(values, policy, bound, 1, method)
+    iterate = Iterate(problem, None if bound < 0 else values)
+    iterate_policies(iterate, tol, max_iter)
+    method = POLICY_ITERATION if bound < 0 else f"{method}, then {POLICY_ITERATION}"
     return certified(iterate, tol, max_iter, method)
 
 

@@ -25,17 +25,31 @@ class Ordering(NamedTuple):
 
 def order_from_goals(problem: Problem) -> Ordering | None:
     """Return the ordering, or None if no minority of states stands out as goals."""
-    P, R, gamma = problem.P, problem.R, problem.gamma
-    n_states, index = len(R), P[2].dtype
-    estimates, starts = np.empty(n_states), np.zeros(n_states + 1, index)
-    states, parents, depths = np.empty((3, n_states), index)
-    n_goals = _find_goals(P, R, gamma, problem.episodic, estimates, starts, states)
-    if n_goals == 0:
-        return None
-    sources = np.empty(starts[-1], index)
-    _list_sources(P, starts, sources)
-    _shortest_paths(starts, sources, R, gamma, n_goals, states, parents, depths, estimates)
-    return Ordering(states, parents, depths, estimates)
+    P, R = problem.P, problem.R
+    states, parents, depths = np.empty((3, len(R)), P[2].dtype)
+    ordering = Ordering(states, parents, depths, np.empty(len(R)))
+    return ordering if find_paths(P, R, problem.gamma, problem.episodic, *ordering) else None
+
+
+@kernel
+def find_paths(
+    P: Rows,
+    R: Floats,
+    gamma: float,
+    episodic: bool,
+    states: Any,
+    parents: Any,
+    depths: Any,
+    estimates: Floats,
+) -> bool:
+    """Fill in the arrays of an ordering; return whether there are goals to start from."""
+    starts = np.zeros(len(R) + 1, P[2].dtype)
+    n_goals = _find_goals(P, R, gamma, episodic, estimates, starts, states)
+    if n_goals:
+        sources = np.empty(starts[len(R)], P[2].dtype)
+        _list_sources(P, starts, sources)
+        _shortest_paths(starts, sources, R, gamma, n_goals, states, parents, depths, estimates)
+    return n_goals > 0
 
 
 @kernel

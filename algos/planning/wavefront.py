@@ -30,8 +30,6 @@ def iterate_from_goals(problem: Problem, tol: float, max_iter: int) -> Iterate |
     ordering = order_from_goals(problem)
     if ordering is None:
         return None
-    if problem.width == 1:  # every transition is certain, so the shortest paths are the answer
-        return Iterate(problem, ordering.estimates)
     wavefront = Wavefront(problem, ordering)
     noise = problem.rounding()[1] * float(np.abs(ordering.estimates).max())
     threshold = max(0.2 * tol * (1 - problem.gamma), noise)

@@ -29,6 +29,8 @@ MODELS = {
     "trap": (lambda: family.trap(500), ""),
     "clusters": (lambda: family.clusters(600, 3), ""),
     "maze": (lambda: family.maze(30), GOALS),
+    "paths": (lambda: family.maze(30, slip=0), "shortest paths"),
+    "lap": (lambda: family.maze(30, slip=0, restart=True), "shortest paths, then"),
     "shuffled": (lambda: family.shuffle(*family.maze(30)), GOALS),
     "restarting": (lambda: family.maze(40, restart=True), GOALS),
     "terrain": (lambda: family.terrain(30), GOALS),
