@@ -1,9 +1,8 @@
 """Sum series and expectations over paths in closed form.
 
 In each cone of a monomial, a path is a few ordered times with powers of the transition matrix
-between them. The sum over a gap is then a geometric series of matrices, a `star` node. A
-product with a factor 0 is 0, so what lies off the path's support, or diverges where nothing is
-earned, does no harm.
+between them. The sum over a gap is then a geometric series of matrices, a `star` node. What
+lies off the path's support may be undefined, and a series may diverge where nothing is earned.
 """
 
 from __future__ import annotations
@@ -13,7 +12,7 @@ from functools import lru_cache, partial, reduce
 from itertools import count, pairwise
 
 from .axes import CLOCK, Axis, Over, Time, Unsupported, axis, matrix_axes
-from .cones import Cone, in_order, is_natural, over_cones
+from .cones import Cone, in_order, is_natural, never_negative, over_cones
 from .derivatives import differentiate
 from .graph import (
     ONE,
@@ -33,7 +32,7 @@ from .graph import (
     whole_power,
 )
 from .limits import ORDERINGS
-from .monomials import Chain, Monomial, Power, expand, step_axes
+from .monomials import Chain, Monomial, Power, domain_check, expand, step_axes
 
 LOOP = make("input", data=((), CLOCK))  # The position to which the free sequences return.
 
@@ -63,10 +62,15 @@ def _closed(node: Node) -> Node:
     for monomial in expand(node):
         if len(set(monomial.probes)) < len(monomial.probes):
             raise Unsupported("a product of derivatives under one series has no closed form")
-        monomial = _with_clock(monomial)
-        part = total(over_cones(monomial.gaps, partial(_value, monomial), tries))
+        part = _summed(monomial, tries)
+        if check := domain_check(monomial):
+            part = make("provided", part, _summed(check, tries))
         parts.append(reduce(differentiate, monomial.probes, part))
     return total(parts)
+
+
+def _summed(monomial: Monomial, tries: Iterator[int]) -> Node:
+    return total(over_cones(monomial.gaps, partial(_value, _with_clock(monomial)), tries))
 
 
 def _entries(monomial: Monomial) -> list[Axis]:
@@ -89,7 +93,8 @@ def _with_clock(monomial: Monomial) -> Monomial:
     chains = {each.chain for each in entries} | {span.chain for span in monomial.spans}
     times = [
         *monomial.constraints,
-        *(each.time for each in (*entries, *monomial.powers)),
+        *(each.time for each in entries),
+        *(power.time for power in monomial.powers),
         *(time for span in monomial.spans for time in (span.first, span.end)),
     ]
     if chains - names - {CLOCK} or any(time.symbols - gaps for time in times):
@@ -173,7 +178,13 @@ class _Network:
             while self.places[each] in self.places:
                 self.places[each] = self.places[self.places[each]]
         factors = [renamed(factor, self.places) for factor in self.factors if factor is not ONE]
-        return _contract(factors, self.summed)
+        result = UNDEFINED if UNDEFINED in factors else _contract(factors, self.summed)
+        for power in self.powers:  # A factor 0 must not hide a negative power of 0.
+            if not power.ends and not never_negative(power.time):
+                inverse = renamed(whole_power(power.base, -1), self.places)
+                over = [each for each in inverse.axes if each in self.summed]
+                result = make("provided", result, reduced("sum", inverse, over))
+        return result
 
     def _pieces(self, power: Power) -> Iterator[tuple[str, Power]]:
         """A power as a product of one fixed piece, and one piece to the power of each gap."""

@@ -25,7 +25,6 @@ class Solution(NamedTuple):
     """`is_complete`: the statement is nothing but linear equations, so no other value can do."""
 
     value: Value
-    is_linear: bool
     is_complete: bool
 
 
@@ -80,7 +79,6 @@ def solve(
     start: Value,
     overs: Sequence[str],
     probe: str,
-    linear_only: bool = False,
 ) -> Solution | None:
     """A value near `start` that meets the statement's equations, if they allow one."""
     point, steps, is_linear, is_complete = start, 0, True, True
@@ -90,14 +88,14 @@ def solve(
         equations = [part for part in parts if part is not None]
         is_linear = all(degree(residual, probe) <= 1 for residual, _ in equations)
         is_complete = is_linear and None not in parts
-        if not equations or (linear_only and not is_linear):
+        if not equations:
             return None
         here = point(compiler, [index(a) for a in axes]) if isinstance(point, Family) else point
         after = sub(compiler.as_node(here), _step(equations, probe, axes))
         own = tuple(axis(over, f"in{n}") for n, over in enumerate(overs))
         point = Table(renamed(after, dict(zip(axes, own, strict=True))), own) if axes else after
         steps += 1
-    return Solution(point, is_linear, is_complete)
+    return Solution(point, is_complete)
 
 
 def _step(

@@ -23,7 +23,7 @@ class Exact(Floats):
     """A comparison that the intervals cannot decide is unknown, or a tie if `lenient`."""
 
     exact = True
-    undefined = UNDEFINED
+    undefined: Any = UNDEFINED
 
     def __init__(self, lenient: bool = False) -> None:
         self.rigorous = not lenient
@@ -77,9 +77,8 @@ class Exact(Floats):
         return np.frompyfunc(scalars.larger, 2, 1).reduce(x, axis)
 
     def geometric(self, x: Array) -> Array:
-        return np.where(
-            self.gap(np.abs(x), np.array(ONE)) > 0, self.div(np.array(ONE), 1 - x), UNDEFINED
-        )
+        converges = self.gap(np.abs(x), np.array(ONE)) > 0
+        return np.where(converges, self.div(np.array(ONE), 1 - x), self.undefined)
 
     def inverse(self, matrices: Array) -> Array:
         return np.stack([_inverse(matrix) for matrix in matrices])
@@ -88,6 +87,8 @@ class Exact(Floats):
         return np.stack([_pinv(matrix) for matrix in matrices])
 
     def least_squares(self, matrices: Array, vectors: Array) -> Array:
+        """Intervals stand for their midpoints, so that the result is rational."""
+        matrices, vectors = (_each(scalars.midpoint, x) for x in (matrices, vectors))
         return (self.pinv(matrices) * vectors[:, None]).sum(2)
 
 

@@ -113,7 +113,7 @@ class Floats:
 
 
 def _finite(matrices: Array) -> tuple[Array, Array]:
-    finite = (np.abs(matrices) < 1e100).all((1, 2))
+    finite = np.asarray((np.abs(matrices) < 1e100).all((1, 2)))
     return np.where(finite[:, None, None], matrices, 0.0), finite
 
 

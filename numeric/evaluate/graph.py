@@ -21,6 +21,7 @@ REDUCTIONS = frozenset(("sum", "dot", "max", "min", "argmax", "all", "any"))
 _SOURCES = frozenset(("input", "axis", "table", "map", "tick", "star", "inverse", "pinv"))
 # The `data` of these starts with the name that they bind, or None, and the times that they use.
 _OPEN = frozenset(("series", "product", "expect", "derivative", "power", "time", "when"))
+_PARTIAL = frozenset(("log", "sqrt", "pow", "inverse", "relative_entropy", "undefined"))
 _NODES: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
 
 
@@ -28,9 +29,20 @@ class Node:
     """An operation, its free `axes` in order, and what its value depends on.
 
     `pending` is None for a closed node, and else the time symbols and paths that are free in it.
+    A `partial` node may be undefined for another reason than a series that diverges.
     """
 
-    __slots__ = ("__weakref__", "args", "axes", "data", "inputs", "op", "pending", "probes")
+    __slots__ = (
+        "__weakref__",
+        "args",
+        "axes",
+        "data",
+        "inputs",
+        "op",
+        "partial",
+        "pending",
+        "probes",
+    )
     op: str
     args: tuple[Node, ...]
     data: Any
@@ -38,6 +50,7 @@ class Node:
     inputs: frozenset[Any]
     probes: frozenset[str]
     pending: frozenset[str] | None
+    partial: bool
 
     @property
     def names(self) -> frozenset[str]:
@@ -83,6 +96,12 @@ def _new(op: str, args: tuple[Node, ...], data: Any) -> Node:
         node.pending = (node.pending or NOTHING).union(*(t.symbols for t in times)) - {bound}
         probes -= {bound}
     node.axes = tuple(sorted(axes))
+    node.partial = (
+        op in _PARTIAL
+        or (op == "div" and not (args[1].op == "constant" and args[1].data))
+        or (op == "position" and data < 0)
+        or any(arg.partial for arg in args)
+    )
     node.inputs = inputs | {data[1]} if op == "input" else inputs
     node.probes = probes | {data} if op == "nudge" else probes
     return node
@@ -126,6 +145,9 @@ def at(table: Node, indices: Mapping[Axis, Node]) -> Node:
         return table
     if table.op == "axis":
         return indices[moved[0]]
+    if table.op == "at":
+        inner = {a: at(each, indices) for a, each in zip(table.data, table.args[1:], strict=True)}
+        return at(table.args[0], {**indices, **inner})
     if table.op == "indicator" and table.args[0].op == "same":
         return delta(*(at(side, indices) for side in table.args[0].args))
     return make("at", table, *(indices[a] for a in moved), data=tuple(moved))

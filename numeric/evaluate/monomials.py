@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from fractions import Fraction
 from itertools import count
 from typing import Any, NamedTuple
 
 from .axes import CLOCK, Axis, Over, Time, Unsupported, axis, matrix_axes, path_axis
-from .graph import ONE, Node, constant, div, make, renamed, whole_power
+from .graph import ONE, ZERO, Node, add, constant, div, make, renamed, whole_power
 from .limits import MONOMIALS
 
 _MINUS_ONE = constant(-1)
@@ -46,6 +47,7 @@ class Monomial(NamedTuple):
     """A product, summed over some axes, some paths, and the `gaps` that meet the constraints.
 
     Each constraint is a time that must be at least 0. The sum is differentiated along `probes`.
+    The `weights` are those factors that are a mean's probabilities.
     """
 
     factors: tuple[Node, ...] = ()
@@ -56,6 +58,7 @@ class Monomial(NamedTuple):
     constraints: tuple[Time, ...] = ()
     chains: tuple[Chain, ...] = ()
     probes: tuple[str, ...] = ()
+    weights: tuple[Node, ...] = ()
 
     def times(self, other: Monomial) -> Monomial:
         parts: list[Any] = [mine + theirs for mine, theirs in zip(self, other, strict=True)]
@@ -77,6 +80,27 @@ class _Scope(NamedTuple):
 
     def node(self, node: Node) -> Node:
         return renamed(node, {old: self.axis(old) for old in node.axes})
+
+
+def _defined(node: Node) -> Node:
+    return add(ONE, make("mul", ZERO, node))
+
+
+def domain_check(monomial: Monomial) -> Monomial | None:
+    """A sum that is undefined if a factor is so where the probabilities are not 0.
+
+    Otherwise another factor 0 would hide that. It is None if no such thing can happen.
+    """
+    values = [f for f in monomial.factors if f not in monomial.weights and f.op != "constant"]
+    values += [power.base for power in monomial.powers if power.base.partial and not power.ends]
+    spans = [s._replace(weight=_defined(s.weight)) for s in monomial.spans if s.weight.partial]
+    factors = [_defined(factor) for factor in values if factor.partial]
+    if not (factors or spans) or len(values) + len(monomial.spans) + len(monomial.powers) < 2:
+        return None
+    halves = tuple(Power(constant(Fraction(1, 2)), Time.of(gap)) for gap in monomial.gaps)
+    return monomial._replace(
+        factors=(*factors, *monomial.weights), powers=halves, spans=tuple(spans)
+    )
 
 
 def step_axes(states: Over, actions: Over) -> tuple[Axis, Axis, Axis]:
@@ -137,7 +161,8 @@ class _Expansion:
             case "neg":
                 return _each_times(self.of(args[0], scope), factors=(_MINUS_ONE,))
             case "provided":
-                return self.of(args[0], scope)
+                needed = (_defined(self._closed(args[1], scope)),) if args[1].partial else ()
+                return _each_times(self.of(args[0], scope), factors=needed)
             case "mul":
                 return _multiplied(self.of(args[0], scope), self.of(args[1], scope))
             case "div":
@@ -172,8 +197,11 @@ class _Expansion:
         new = {old: axis(old.over, self._name()) for old in node.data[0]}
         inner = scope._replace(axes={**scope.axes, **new})
         parts = [Monomial(summed=tuple(new.values()))]
-        for arg in node.args:
-            parts = _multiplied(parts, self.of(arg, inner))
+        for n, arg in enumerate(node.args):
+            own = self.of(arg, inner)
+            if node.op == "dot" and n < node.data[1]:
+                own = [part._replace(weights=part.factors) for part in own]
+            parts = _multiplied(parts, own)
         return parts
 
     def _series(self, node: Node, scope: _Scope) -> list[Monomial]:

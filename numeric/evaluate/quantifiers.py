@@ -16,7 +16,7 @@ from derive.terms import Term, head_of
 from .axes import CLOCK, Time, Unsupported, fresh_name
 from .equations import solve
 from .families import Scope, Value
-from .graph import UNKNOWN, ZERO, Node, conjunction, constant, disjunction, make, reduced, size
+from .graph import ONE, UNKNOWN, ZERO, Node, conjunction, constant, disjunction, make, reduced, size
 from .limits import RECURSION_STEPS
 from .trials import TIMES, Trial, all_values, as_value, own_axes, some_values
 
@@ -42,6 +42,9 @@ def _quantified(
     def truth(value: Value) -> Node:
         return _quantified(compiler, universal, rest, body, scope.binding([variable], [value]))
 
+    def premise(value: Value) -> Node:
+        return compiler.node(body.args[0], scope.binding([variable], [value]))
+
     def tried(trial: Trial) -> Node:
         return reduced("all" if universal else "any", truth(trial.value), trial.axes)
 
@@ -57,12 +60,13 @@ def _quantified(
             truths = (truth(Time(n)) for n in range(min(lasts) + 1))
             return (conjunction if universal else disjunction)(truths)
     trials = list(some_values(compiler, variable, scope, taken, body.free.difference(variables)))
-    if not universal and value_sort(variable.sort) == REAL:
+    if value_sort(variable.sort) == REAL and (not universal or (body.op == "implies" and not rest)):
         with suppress(Unsupported):
             axes = own_axes(variable, scope)
             overs, probe = [str(a.over) for a in axes], fresh_name("probe.", taken)
-            found = solve(compiler, truth, as_value(ZERO, axes), overs, probe)
-            if found is not None and found.is_complete:
+            wanted, start = (premise, ONE) if universal else (truth, ZERO)
+            found = solve(compiler, wanted, as_value(start, axes), overs, probe)
+            if found is not None and found.is_complete and not universal:
                 return truth(found.value)
             trials.extend([Trial(found.value)] if found else [])
     result = (conjunction if universal else disjunction)(map(tried, trials))

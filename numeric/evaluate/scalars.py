@@ -76,6 +76,12 @@ def shortened(x: Any) -> Any:
     return arb(x) if type(x) is fmpq and x.height_bits() > EXACT_BITS else x
 
 
+def midpoint(x: Any) -> Any:
+    if isinstance(x, arb):
+        return x.mid().fmpq() if abs(x) < 1e100 and not abs(x) < 1e-100 else ZERO
+    return x
+
+
 def sign(x: Any) -> float:
     """1, 0 or −1, or NaN for an undefined number or an interval around 0."""
     if isinstance(x, Special):

@@ -24,7 +24,7 @@ from .limits import CASE_ENTRIES
 from .machine import Run, footprint
 from .scalars import UNDEFINED, Special
 
-CHUNK = 3_000_000  # Entries computed at once, so that they stay in the processor's cache.
+CHUNK = 2_000_000  # Entries computed at once, so that they stay in the processor's cache.
 
 
 def evaluate(

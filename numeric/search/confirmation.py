@@ -52,7 +52,7 @@ def confirm(case: Case) -> Batch | Outcome:
     batch = setting.evaluate(_exact_tables(case), EXACT)
     if batch.fails[0]:
         return batch
-    if batch.met[0] < 0 or batch.truth[0] > 0:
+    if batch.truth[0] > 0:
         return Outcome.ROUNDING
     precise = setting.evaluate(batch.tables, LENIENT)
     return Outcome.UNDECIDED if precise.fails[0] else Outcome.ROUNDING

@@ -127,7 +127,7 @@ def has_value(variable: Variable) -> list[Fact]:
         Term("var", tuple(var(v) if v in finite else lift(time) for v in indices), variable): None
         for time in range(3)
     }
-    return [Fact(finite, 0 * x <= 0 if fits(x.sort, REAL) else Term("eq", (x, x))) for x in entries]
+    return [Fact(finite, x * 0 <= 0 if fits(x.sort, REAL) else Term("eq", (x, x))) for x in entries]
 
 
 def _shifted(time: Term) -> tuple[Variable | None, int]:
@@ -175,7 +175,9 @@ def function(variable: Variable, domain: Domain) -> Construction:
     if value == PROP:
         body, note = c + z >= 0, "true where c + z ≥ 0"
     elif domain.summed:
-        if (low and low.value > 0) or (high and (high.value, not high.is_open) < (1, True)):
+        if (low and low.value > 0) or (
+            high and (high.value, not high.is_open) < (Fraction(1), True)
+        ):
             raise Unsupported(f"no function within the bounds on {variable} can be drawn")
         parts[base] = replace(
             _POSITIVE if low and low.is_open else _NONNEGATIVE, summed=domain.summed

@@ -39,15 +39,16 @@ class _Reader:
         self.position: dict[Axis, int] = {}
         self.indices: dict[Variable, int] = {}
 
-    def _opened(self, over: Sequence[Variable], body: Term) -> tuple[tuple[Axis, ...], Scope]:
+    def _opened(self, over: Sequence[Variable]) -> tuple[tuple[Axis, ...], Scope]:
         axes = self.compiler.fresh_axes(self.scope, over, self.position)
         return axes, self.scope.binding(over, map(index, axes))
 
     def table(self, term: Term, over: Sequence[Variable] = ()) -> Array:
         """A term's values along some finite indices."""
-        axes, scope = self._opened(over, term)
+        axes, scope = self._opened(over)
         value = self.run.along(self.compiler(term, scope), (*self.position, *axes))
-        return value[(*self.position.values(), ..., 0)]
+        place: Any = (*self.position.values(), ..., 0)
+        return value[place]
 
     def failing(self, statement: Term) -> Term:
         """The smallest part of a false statement that is false. It fixes indices on the way."""
@@ -64,7 +65,7 @@ class _Reader:
     def _fixed(self, variable: Variable, statement: Term) -> bool:
         if isinstance(variable.sort, IndexSet):
             found = int(np.flatnonzero(self.table(statement, [variable]) < 0)[0])
-            (own,), self.scope = self._opened([variable], statement)
+            (own,), self.scope = self._opened([variable])
             self.position[own] = self.indices[variable] = found
             return True
         outer = self.scope
@@ -81,9 +82,8 @@ class _Reader:
         family, outer = var(variable), self.scope
         try:
             self.scope = Scope({v: x for v, x in outer.values.items() if v not in self.indices})
-            return self._entries(
-                *((family.args[0], family.data) if family.op == "lam" else (family, ())), length
-            )
+            entry, over = (family.args[0], family.data) if family.op == "lam" else (family, ())
+            return self._entries(entry, over, length)
         finally:
             self.scope = outer
 
@@ -99,7 +99,7 @@ class _Reader:
 
     def quantities(self, relation: Term) -> Iterator[Quantity]:
         """The named quantities in a relation, after those that they are defined by."""
-        known, seen = {*self.problem.variables, *self.indices}, set()
+        known, seen = {*self.problem.variables, *self.indices}, set[Term]()
         named = [node for node in subterms(relation) if self._is_named(node)]
         inner = [node for term in named if term.op == "defined" for node in subterms(unfold(term))]
         spare = max(0, _QUANTITIES - len(named))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -123,7 +123,8 @@ class Domain:
             return table
         total = table.sum(self.rows, keepdims=True)
         if not self.is_nonnegative:
-            table, last = table.copy(), (..., *[slice(-1, None)] * self.summed, slice(None))
+            table = table.copy()
+            last: Any = (..., *[slice(-1, None)] * self.summed, slice(None))
             table[last] += 1 - total
             return table
         if not (total != 0).all():

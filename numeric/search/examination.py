@@ -165,6 +165,8 @@ class _Examination:
         is_common = len(failing) > batch.passes.sum() / 8
         if not (self.thorough or is_common) and (self._confirmations or setting.program.has_limit):
             return
+        if self.counts.unconfirmed and not self.thorough:
+            return
         truth, tables = batch.truth[failing], taken(batch.tables, failing)
         is_clear, is_tie = truth < -1e-6, truth > -1e-200
         bits = np.where(is_clear | is_tie, complexity(tables) + 1e3 * is_tie, 1e9 * (1 + truth))
@@ -178,7 +180,8 @@ class _Examination:
             if isinstance(found, Batch):
                 self._refute(case, found)
             elif found is Outcome.UNDECIDED and not self.counts.unconfirmed:
-                self._refute(case, None)
+                if self.thorough:
+                    self._refute(case, None)
                 telling = is_common or not setting.program.has_limit
                 self.counts = replace(self.counts, unconfirmed=bool(telling))
 

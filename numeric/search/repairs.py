@@ -32,17 +32,18 @@ _STEPS = 8
 
 
 class Support(NamedTuple):
-    """A table may differ from 0 only where a condition holds, as a greedy policy does."""
+    """A table may be positive, or not 0, only where a condition holds, as a greedy policy is."""
 
     variable: Variable
     domain: Domain
     allowed: Node
     axes: tuple[Axis, ...]
+    is_one_sided: bool
 
     def __call__(self, run: Run) -> Run:
         table, arithmetic = run.tables[self.variable], run.arithmetic
         allowed = ~(run.along(self.allowed, self.axes) < 0)
-        kept = np.where(allowed, table, arithmetic.number(0))
+        kept = np.where(allowed | ((table < 0) & self.is_one_sided), table, arithmetic.number(0))
         if self.domain.summed:
             empty = ~(kept != 0).any(self.domain.rows, keepdims=True)
             kept = self.domain.normalised(np.where(empty & allowed, arithmetic.number(1), kept))
@@ -192,4 +193,6 @@ def _support(problem: Problem, fact: Fact, compiler: Compiler, scope: Scope) -> 
         return None
     rest = [v for v in fact.bound if v not in places]
     axes, (allowed,) = compiler.opened(scope, lam(places, forall(rest, condition)))
-    return Support(entry.data, domain, allowed, axes)
+    return Support(
+        entry.data, domain, allowed, axes, premise.op != "ne" and not domain.is_nonnegative
+    )

@@ -19,6 +19,7 @@ from .problem import Problem
 Tables = dict[Any, Array]
 _FRACTIONS = np.array([0, 1, 1 / 2, 1 / 2, 1 / 2, 1 / 3, 2 / 3, 1 / 4, 3 / 4, 0.1, 0.9, 0.9])
 _EDGES = np.array([0.001, 0.01, 0.05, 0.95, 0.99, 0.99])
+_TOTALS = np.array([0.5, 0.8, 1, 1, 1.25, 2])
 _SCALES = np.array([1, 1, 1, 1, 1, 1, 0.5, 0.1, 0.01, 3, 10, 100])
 
 
@@ -35,9 +36,11 @@ def pick(random: Generator, options: Array, shape: Any) -> Array:
     return options[(random.random(shape) * len(options)).astype(int)]
 
 
-def draw(problem: Problem, sizes: Mapping[str, int], count: int, random: Generator) -> Tables:
-    """Random cases. In a `plain` one all numbers are small fractions, so that ties are common."""
-    plain = random.random(count) < 0.35
+def draw(
+    problem: Problem, sizes: Mapping[str, int], count: int, random: Generator, share: float = 0.35
+) -> Tables:
+    """Random cases. In a `share` of them the numbers are plain fractions, so ties are common."""
+    plain = random.random(count) < share
     tables: Tables = {CLOCK: (random.random(count) * sizes[CLOCK]).astype(int)}
     latest: dict[Any, Array] = {}
     for variable, domain in problem.tables.items():
@@ -71,16 +74,24 @@ def _numbers(
     low, high = domain.low, domain.high
     if domain.is_form:
         return _form(domain, shape, plain, random)
-    if domain.summed and domain.is_nonnegative:
+    if domain.summed:
         table = _distribution(domain, shape, plain, random)
         if len(sorts) > 1 and sorts[0] == sorts[-1] and domain.summed == 1:
             table = _absorbing(table, random)
+        if not domain.is_nonnegative:
+            beyond = pick(random, np.array([0.1, 0.5, 1, 1, 3]), shape[-1])
+            beyond = beyond * some_entries(domain, shape, random.random(shape[-1]), random)
+            table = table + beyond * (table - _distribution(domain, shape, plain, random))
     elif low and high:
         table = float(low.value) + float(high.value - low.value) * _fraction(shape, plain, random)
     else:
         table = _real(shape, plain, random)
         if end := low or high:
-            table = float(end.value) + np.abs(table) * (1 if low else -1)
+            table = np.abs(table)
+            if sorts:  # Sometimes a row adds up to about 1, so that its powers stay small.
+                totals = table.sum(-2, keepdims=True) * pick(random, _TOTALS, shape[-1])
+                table /= np.where((random.random(shape[-1]) < 0.4) & (totals > 0), totals, 1)
+            table = float(end.value) + table * (1 if low else -1)
     if problem.numbers and not domain.summed:
         table = _named(table, [float(x) for x in problem.numbers], random)
     return _tied(table, len(sorts) - domain.summed, random)
@@ -108,11 +119,13 @@ def _distribution(domain: Domain, shape: tuple[int, ...], plain: Array, random: 
     weights = np.where(style > 0.85, np.square(np.square(weights)), weights)
     weights = np.where(plain, np.minimum(np.ceil(weights * 0.8), 2), weights)
     if domain.low and domain.low.is_open:
-        return domain.normalised(weights + np.where(plain, 0, 0.003))
+        weights += np.where(plain, 0, 0.003)
+        return weights / weights.sum(domain.rows, keepdims=True)
     weights *= certain | (style > 0.5) | (random.random(shape) < 0.6)
     rows = (*shape[: -1 - domain.summed], *[1] * domain.summed, shape[-1])
     pure = (style < 0.2 + 0.2 * plain) | ((share < 0.3) & (random.random(rows) < 0.5))
-    return domain.normalised(np.where(pure, certain, weights))
+    weights = np.where(pure, certain, weights)
+    return weights / weights.sum(domain.rows, keepdims=True)
 
 
 def _absorbing(kernel: Array, random: Generator) -> Array:

@@ -21,11 +21,11 @@ from .limits import SHRINKING_ROUNDS
 from .sampling import Tables, draw, joined, pick, some_entries, taken
 from .settings import Batch, Setting, is_allowed
 
-_CHILDREN, _KEPT, _PATIENCE = 256, 8, 3
+_CHILDREN, _KEPT, _PATIENCE, _RESTARTS = 256, 8, 3, 5
 _GRIDS = np.array([1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 8, 10, 10, 20, 100, 1000])
 _COMMON = 6000  # A multiple of every grid.
 _BITS = 2 * np.log2(_COMMON / np.gcd(np.arange(_COMMON), _COMMON))  # By the fractional part.
-_UNROUNDED = 40.0
+_UNROUNDED, _PLAIN = 40.0, 6.0  # Bits of one entry. A fifth is plain, and an eighth is not.
 
 
 class Case(NamedTuple):
@@ -35,16 +35,18 @@ class Case(NamedTuple):
     tables: Tables
 
 
-def complexity(tables: Tables) -> Array:
-    """For each case, about how many bits it takes to write it down."""
-    entries = np.concatenate(
-        [table.reshape(math.prod(table.shape[:-1]), -1) for table in tables.values()]
-    )
+def _bits(tables: Tables) -> Array:
+    entries = np.concatenate([x.reshape(math.prod(x.shape[:-1]), -1) for x in tables.values()])
     sizes = np.fmin(np.abs(entries), 1e12)
     nearest = np.rint(sizes * _COMMON)
     is_round = np.abs(sizes * _COMMON - nearest) < 1e-7
     bits = np.where(is_round, _BITS[nearest.astype(np.int64) % _COMMON], _UNROUNDED)
-    return (bits + np.log2(1 + sizes) + 0.5 * (entries < 0)).sum(0)
+    return bits + np.log2(1 + sizes) + 0.5 * (entries < 0)
+
+
+def complexity(tables: Tables) -> Array:
+    """For each case, about how many bits it takes to write it down."""
+    return _bits(tables).sum(0)
 
 
 def _awkwardness(setting: Setting, batch: Batch, cases: Array) -> Array:
@@ -72,7 +74,24 @@ def shrink(case: Case, random: Generator) -> list[Case]:
         if (smaller := _smaller(trail[-1], ties, random)) is None:
             break
         trail.append(smaller)
-    return trail[1:] + list(_simpler(trail[-1], ties, random))
+    setting, start = trail[-1]
+    least = np.inf
+    for restart in range(_RESTARTS):
+        if restart:  # A descent that ends at long fractions starts again from plain cases.
+            count = setting.affordable(6 * _CHILDREN)
+            batch = setting.evaluate(draw(setting.problem, setting.sizes, count, random, 1))
+            if not len(found := _clear(batch, ties)):
+                continue
+            start = taken(batch.tables, found[:_KEPT])
+        for bits, tables in _simpler(setting, start, ties, random):
+            if bits < least:
+                least = bits
+                trail.append(Case(setting, tables))
+        if _bits(trail[-1].tables).max() < _PLAIN:
+            break
+    if max(setting.sizes.values()) > 2 and (smaller := _smaller(trail[-1], ties, random)):
+        return [*trail[1:], smaller, *shrink(smaller, random)]
+    return trail[1:]
 
 
 def _smaller(case: Case, ties: bool, random: Generator) -> Case | None:
@@ -116,25 +135,27 @@ def _without(case: Case, name: str, gone: int) -> Tables:
     return tables
 
 
-def _simpler(case: Case, ties: bool, random: Generator) -> Iterator[Case]:
-    setting, kept = case
-    count, stale = setting.affordable(_CHILDREN), 0
-    bits = _awkwardness(setting, setting.evaluate(kept), np.arange(1))
-    pool = draw(setting.problem, setting.sizes, 2 * count, random)
+def _simpler(
+    setting: Setting, kept: Tables, ties: bool, random: Generator
+) -> Iterator[tuple[float, Tables]]:
+    """A descent from some violations. It gives each that is the least awkward so far."""
+    count, stale, least = setting.affordable(_CHILDREN), 0, np.inf
+    bits = _awkwardness(setting, setting.evaluate(kept), np.arange(len(kept[CLOCK])))
+    pool = draw(setting.problem, setting.sizes, count, random, 1)
     pool = taken(pool, np.argsort(complexity(pool), kind="stable")[: 1 + count // 2])
     for _ in range(SHRINKING_ROUNDS // setting.program.weight):
         parents = taken(kept, (random.random(count) ** 2 * len(kept[CLOCK])).astype(int))
         fresh = taken(pool, random.integers(len(pool[CLOCK]), size=count))
         batch = setting.evaluate(_rounded(setting, parents, fresh, random))
-        found, least = _clear(batch, ties), bits[0]
+        found = _clear(batch, ties)
         bits = np.concatenate([bits, _awkwardness(setting, batch, found)]).round(6)
         bits, order = (each[:_KEPT] for each in np.unique(bits, return_index=True))
         kept, stale = taken(joined(kept, taken(batch.tables, found)), order), stale + 1
         if bits[0] < least - 1e-3:
-            stale = 0
-            yield Case(setting, taken(kept, [0]))
+            stale, least = 0, bits[0]
+            yield least, taken(kept, [0])
         entries = sum(table[..., 0].size for table in kept.values())
-        if stale >= _PATIENCE * (1 if bits[0] < 3 + 1.3 * entries else 4):
+        if stale >= _PATIENCE * (1 if bits[0] < 3 + 1.3 * entries else 2):
             return
 
 

@@ -98,10 +98,10 @@ class Terms:
         return self.leaf(times, states)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=120)
 @given(st.integers(0, 10**6))
 def test_a_random_term(naive, seed):
-    term = Terms(seed).number(3)
+    term = Terms(seed).number(3, series=1 + seed % 8 // 7)
     try:
         rounded = evaluate(term, CASE, SIZES, exact=False)
     except Unsupported:

@@ -89,6 +89,7 @@ step, function = Family("u", Parameters), Family("f", REAL)
 score = Family("score", state.sort)
 
 stationary = Eq(d(s1), Sum(d(s) * P_pi[pi](s, s1), s))
+bellman = ForAll(s, Eq(v(s), r_pi[pi](s) + gamma * Sum(P_pi[pi](s, s1) * v(s1), s1)))
 backwards = [
     Eq(v_h(H, s), 0),
     Implies(t < H, Eq(v_h(t, s), r_pi[pi](s) + Sum(P_pi[pi](s, s1) * v_h(t + 1, s1), s1))),
@@ -101,6 +102,10 @@ log_partition = beta * log(Sum(positive(x) * exp(f(x) / beta), x))
 best_gain = Sup(dot(g, step), step, quadratic(F, step) <= beta)
 best_value = sqrt(beta * dot(g, Inverse(F) @ g))
 ratios = Product(pi(action(k) | state(k)) / pi_theta(action(k) | state(k)), (k, 0, 2))
+
+
+def visits(power):
+    return Product(v(state(k)) ** power, (k, 0, t))
 
 
 def total(last):
@@ -181,6 +186,11 @@ PAIRS = {
         Implies(ForAll(s, Eq(v(s), T_star(v, s))), v(s) <= V[pi](s)),
         [],
     ),
+    "uniqueness": (
+        And(c <= abs(c), ForAll(v, Implies(bellman, Eq(v(s), V[pi](s))))),
+        And(c <= abs(c), ForAll(v, Implies(bellman, v(s) <= r_pi[pi](s) / (1 - gamma)))),
+        [],
+    ),
     "greedy": (
         Eq(Sum(pi(a | s) * table(s, a), a), Max(table(s, a), a)),
         Eq(Max(pi(a | s), a), 1),
@@ -216,6 +226,11 @@ def test_the_slip_is_refuted(name):
         (Eq(log(exp(y) * z), y + log(z)), []),
         (Eq(Sum(c**t, (t, 0, oo)), 1 / (1 - c)), []),
         (Eq(sequence(t - 1) * 2, sequence(t - 1) + sequence(t - 1)), []),
+        (Eq(E[pi](v(state(0)) * reward(3) / v(state(0))), E[pi](reward(3))), []),
+        (Eq(Sum(gamma**t * y * c / y, (t, 0, oo)), c / (1 - gamma)), []),
+        (Eq(Sum(t * gamma ** (t - 1), (t, 0, oo)), 1 / (1 - gamma) ** 2), []),
+        (Eq(E[pi](Sum(gamma**t * visits(1) * visits(-1), (t, 0, oo))), 1 / (1 - gamma)), []),
+        (Eq(Sum(gamma ** (2 * t) * c / gamma**t, (t, 1, oo)), c * gamma / (1 - gamma)), []),
         (Ne(z, 0), [Eq(y, c / z)]),
         (Eq(Grad(abs(y), y) ** 2, 1), []),
         (Eq(Inverse(F - 1) @ ((F - 1) @ g), g), []),
