@@ -7,7 +7,6 @@ from ..definitions import J_H, J_avg, P_pi, Q, Q_avg, Tends, V_avg, r_pi, reward
 from ..notation import (
     And,
     Eq,
-    Family,
     ForAll,
     Grad,
     Implies,
@@ -18,13 +17,11 @@ from ..notation import (
     Sum,
 )
 from ..symbols import (
-    Actions,
     E,
     H,
     P,
     Pr,
     R,
-    States,
     a,
     a1,
     b,
@@ -234,14 +231,13 @@ topic.pitfall(
     },
 )
 
-_positive = Family("pi", States, Actions, kind="positive distribution", latex=r"\pi")
-_rarest = Min(_positive(a | s), s, a)
+_rarest = Min(pi_theta(a | s), s, a)
 _compared = {
-    M: chain.where({pi: _positive}),
+    M: chain.where({pi: pi_theta}),
     other_chain: chain.where({pi: b}),
     m: _rarest,
     origin: s,
-    c: one_recurrent_class(_positive).args[0],
+    c: one_recurrent_class(pi_theta).args[0],
 }
 
 
@@ -252,18 +248,37 @@ def _at_most_one(policy: Term) -> Have:
 topic.lemma(
     "trying-every-action",
     Claim(
-        invertible(_system(_positive)),
+        invertible(_system(pi_theta)),
         given=[one_recurrent_class(b)],
         by=[
             _rarest > 0,
             Have(
                 _rarest <= 1,
-                (_at_most_one(_positive), _rarest <= _positive(this_action | this_state)),
+                (_at_most_one(pi_theta), _rarest <= pi_theta(this_action | this_state)),
             ),
-            Have(_positive(a | s) >= _rarest * b(a | s), (_at_most_one(b),)),
-            Have(one_recurrent_class(_positive), (Use("reaching-by-comparison", _compared),)),
-            Use("one-class-inverse", {pi: _positive}),
+            Have(pi_theta(a | s) >= _rarest * b(a | s), (_at_most_one(b),)),
+            Have(one_recurrent_class(pi_theta), (Use("reaching-by-comparison", _compared),)),
+            Use("one-class-inverse", {pi: pi_theta}),
         ],
+    ),
+)
+_slopes = Lambda(s, Grad(V_avg[pi_theta](s), theta(i)))
+_gain = Sum(Grad(pi_theta(a | s), theta(i)) * Q_avg[pi_theta](s, a), a)
+
+_always_invertible = ForAll(theta, invertible(_system(pi_theta)))
+_differential_value = Have(
+    ForAll(theta, Eq(V_avg[pi_theta](s), Sum(pi_theta(a | s) * Q_avg[pi_theta](s, a), a))),
+    (Use("differential-bellman", {pi: pi_theta}),),
+)
+topic.lemma(
+    "differential-slope",
+    Claim(
+        Eq(
+            _slopes(s) + Grad(J_avg[pi_theta], theta(i)),
+            _gain + Sum(P_pi[pi_theta](s, s1) * _slopes(s1), s1),
+        ),
+        given=[_always_invertible],
+        by=[_differential_value],
     ),
 )
 topic.theorem(
@@ -277,6 +292,12 @@ topic.theorem(
             Eq(V_avg[pi_theta](s), Sum(pi_theta(a | s) * Q_avg[pi_theta](s, a), a)),
         ),
         given=[one_recurrent_class(b)],
+        by=[
+            Have(_always_invertible, (Use("trying-every-action"),)),
+            Have(is_stationary(pi_theta), (Use("stationary-law", {pi: pi_theta}),)),
+            _differential_value,
+            Use("differential-slope"),
+        ],
     ),
     Origin.REPAIRED,
     note="π_θ tries every action, so it has one recurrent class exactly if some policy b does. "

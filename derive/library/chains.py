@@ -31,7 +31,7 @@ from .limits import bound, scale, sequence
 
 topic = Topic("Markov chains")
 
-matrix = Family("M", States, States)
+matrix, rival = Family("M", States, States), Family("X", States)
 weight = Family("w", States, kind="distribution")
 terminal = Family("terminal", States, values=PROP, latex=r"\mathrm{terminal}")
 
@@ -66,6 +66,12 @@ def reaches(kernel: Term, start: Term = s, last: Term = n) -> Term:
 topic.lemma(
     "inverse-solves",
     Claim(Eq(matrix @ u, v), given=[invertible(matrix), Eq(u, Inverse(matrix) @ v)]),
+)
+topic.lemma(
+    "only-solution",
+    Claim(
+        Eq(rival, u), given=[invertible(matrix), Eq(u, Inverse(matrix) @ v), Eq(matrix @ rival, v)]
+    ),
 )
 topic.lemma(
     "one-entry-of-a-mean",
@@ -109,7 +115,8 @@ topic.lemma(
                         _runs(t) <= running(s) * _worst(t),
                         (
                             Have(Eq(Indicator(terminal(s)) * _runs(t), 0), (Induction(t),)),
-                            running(s) * _runs(t) <= running(s) * _worst(t),
+                            _runs(t) <= _worst(t),
+                            running(s) * (_worst(t) - _runs(t)) >= 0,
                         ),
                     ),
                     _runs(n + t) <= _runs(n) * _worst(t),

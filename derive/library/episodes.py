@@ -21,7 +21,7 @@ from ..notation import (
 from ..symbols import E, P, States, a, gamma, n, pi, r, s, s1, state, t
 from ..terms import Term
 from .analysis import M
-from .chains import injective, invertible, matrix, running, terminal
+from .chains import injective, invertible, matrix, rival, running, terminal
 from .entry import Origin, Topic
 from .letters import c, h, this_state, u, v
 from .limits import sequence
@@ -81,6 +81,7 @@ topic.lemma(
 )
 
 _no_reward = {r: 0 * r}
+_solving = {matrix: _gap, u: solution, v: _earned}
 
 topic.lemma(
     "episodic-unique",
@@ -109,10 +110,13 @@ topic.theorem(
             Have(invertible(_gap), (Use("left-inverse", {matrix: _gap}),)),
             Have(
                 bellman.where({v: solution}),
-                (Use("inverse-solves", {matrix: _gap, u: solution, v: _earned}),),
+                (Use("inverse-solves", _solving),),
             ),
             Use("episodic-limit", {this_state: s, v: solution}),
-            Use("episodic-unique", {v: v - solution}),
+            Have(
+                Implies(bellman, Eq(v(s), solution(s))),
+                (Use("only-solution", {**_solving, rival: v}),),
+            ),
         ],
     ),
     Origin.REPAIRED,

@@ -164,8 +164,10 @@ topic.theorem(
                     And(settled(k), ForAll((s, a), pi(a | s) >= floor)), V[_now](s) >= V[pi](s)
                 ),
                 (
+                    Use("value-q-link", {pi: _now}),
+                    Use("value-q-link", {pi: _next}),
                     Eq(Q[_next](s, a), _scores),
-                    Eq(_soft_best, V[_now](s)),
+                    Eq(V[_now](s), Sum(_next(a | s) * _scores, a)),
                     Have(
                         T_pi[pi](values_of(_now), s) <= V[_now](s),
                         (
@@ -178,5 +180,6 @@ topic.theorem(
             ),
         ],
     ),
-    note="Values never fall, some step changes none, and from then on no ε-soft policy is better. At ε = 0 that is every policy. π_k favours the action c_k(s), the first of any that tie.",
+    note="Values never fall, some step changes none, and from then on no ε-soft policy is better. "
+    "At ε = 0 that is every policy. π_k favours the action c_k(s), the first of any that tie.",
 )

@@ -17,6 +17,7 @@ topic = Topic("Orders")
 
 function, _error = Family("F", theta.sort), Family("e", theta.sort)
 direction, _point = Family("u", Parameters), Family("v", Parameters)
+_square = dot(direction, direction)
 _constant, _radius = Family("K"), Family("rho")
 _reach = Family("eta", kind="positive", latex=r"\eta")
 
@@ -55,6 +56,7 @@ topic.lemma(
         given=_is_level,
         by=[
             *_taylor(_error_at, 1, direction),
+            Eq(_constant * abs(_square), _constant * _square),
             Witness({scale: _constant}),
             Witness({delta: _radius}),
         ],
@@ -93,33 +95,9 @@ topic.lemma(
 
 _x, _y = Family("x"), Family("y")
 
-topic.lemma(
-    "dividing-by-a-step",
-    Claim(
-        And(c <= _y, -c <= _y),
-        given=[
-            Ne(step_size, 0),
-            Eq(c * step_size, _x),
-            abs(_x) <= scale * step_size**2,
-            Eq(_y, scale * abs(step_size)),
-        ],
-        by=[
-            Have(
-                Implies(step_size <= 0, step_size < 0),
-                (
-                    Cases(step_size < 0),
-                    Eq(step_size / step_size, 1),
-                    Use("antisymmetry", {_x: step_size, _y: 0}),
-                ),
-            ),
-            (scale * step_size**2 + c * step_size) / abs(step_size) >= 0,
-            (scale * step_size**2 - c * step_size) / abs(step_size) >= 0,
-            Cases(step_size > 0),
-        ],
-    ),
-)
+topic.lemma('dividing-by-a-step', Claim(And(c <= _y, -c <= _y), given=[Ne(step_size, 0), Eq(c * step_size, _x), abs(_x) <= scale * step_size ** 2, Eq(_y, scale * abs(step_size))], by=[Have(Implies(step_size <= 0, step_size < 0), (Cases(step_size < 0), Eq(step_size / step_size, 1), Use('antisymmetry', {_x: step_size, _y: 0}))), Cases(step_size > 0), Eq(step_size / abs(step_size) * step_size, abs(step_size)), (scale * step_size ** 2 + c * step_size) / abs(step_size) >= 0, (scale * step_size ** 2 - c * step_size) / abs(step_size) >= 0]))
 
-_stride, _square = step_size * direction, dot(direction, direction)
+_stride = step_size * direction
 _miss = (function(theta + _stride) - function(theta)) / step_size - c
 _has_slope = [Smooth(function(phi), phi), Eq(c, _slope(function, direction))]
 _expanded, _at_stride = _taylor(function, 1, _stride)

@@ -121,7 +121,8 @@ _stepped, _uphill = moved(step_size * direction), dot(Lambda(i, g(i)), direction
 def _rising(value: Term) -> Have:
     lemma = Use("step-uphill", {function: Lambda(phi, value), start: J[pi_theta], c: _uphill})
     rises = value.where({phi: theta + step_size * direction}) > J[pi_theta]
-    return Have(ForSmall(step_size, rises), (lemma,))
+    slope = Eq(at_theta(Grad(value, phi(i))), g(i))
+    return Have(ForSmall(step_size, rises), (slope, lemma))
 
 
 topic.theorem(
@@ -278,7 +279,8 @@ topic.theorem(
         And(
             J[pi_new] >= surrogate - trpo_penalty(A_max[pi], gamma, KL_max[pi, pi_new]),
             J[pi_new] >= surrogate - 2 * A_max[pi] * C * KL_max[pi, pi_new],
-        )
+        ),
+        by=[Use("trpo-bound-tv"), Use("pinsker-for-policies")],
     ),
     Origin.REPAIRED,
     note="ε is the largest |A(s, a)|. Pinsker's inequality lowers the constant from 4 to 2.",
