@@ -176,6 +176,8 @@ def _over(symbol: Symbol, body: Factors, scope: Scope) -> Array:
             raise Unreadable(f"the limits of {symbol} are not written")
         return _whole_trajectory(symbol, variables[0], body, scope)
     inner = expressions.product(body, scope)
+    if unused := [variable for variable in variables if variable.data not in inner.term.free]:
+        inner = _left_out(inner, unused, scope)
     if symbol.name == r"\sum":
         return inner.map(lambda entry: summed(variables, entry))
     if symbol.name in _EXTREMES:
@@ -184,6 +186,26 @@ def _over(symbol: Symbol, body: Factors, scope: Scope) -> Array:
         raise Unreadable("a product over a finite set is not understood")
     best = inner.number() if symbol.name == r"\argmax" else -inner.number()
     return Array(summed(variables, best, "argmax"))
+
+
+def _left_out(body: Array, unused: list[Term], scope: Scope) -> Array:
+    """In Σ_a π log π, the tables take the sum's a, and the step's s if it has one."""
+    by_sort = {variable.sort: variable for variable in unused}
+    if not by_sort.keys() <= set(body.sorts) or len(set(body.sorts)) < len(body.sorts):
+        if any(variable.latex in scope.attempt.unknown for variable in body.term.free):
+            raise Unreadable(f"what depends on {unused[0].data.latex} is not written")
+        if body.sorts:
+            scope.attempt.doubt(f"nothing after the sum over {unused[0].data.latex} depends on it")
+        return body
+    scope.attempt.doubt("the arguments of some symbols are left out")
+    if States not in by_sort and Symbol("s") in scope.setting.symbols:
+        by_sort[States] = indices.index(Symbol("s"), scope, "state")
+
+    def entry(*at: Term) -> Term:
+        rest = iter(at)
+        return body.at([by_sort[sort] if sort in by_sort else next(rest) for sort in body.sorts])
+
+    return build([s for s in body.sorts if s not in by_sort], entry, body.term, *by_sort.values())
 
 
 def _is_range(node: Node, scope: Scope) -> bool:

@@ -133,6 +133,8 @@ def norm(group: Group, scope: Scope) -> Array:
             raise Unreadable(f"{group} is not understood")
         x, y = arrays.aligned(*(expressions.value(node, scope) for node in pair))
         at = dummies(x.sorts, x.term, y.term)
+        if len(at) > 1 and Symbol("s") in scope.setting.symbols:
+            scope.attempt.doubt("which indices an inner product runs over is not certain")
         return expressions.scripted(Array(summed(at, x.at(at) * y.at(at))), plain, scope)
     order = word(group.subs[0]) if group.subs else ""
     x = (

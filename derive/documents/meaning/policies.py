@@ -8,17 +8,18 @@ from functools import lru_cache
 from ... import symbols as usual
 from ...definitions import Q_star
 from ...notation import ArgMax, Eq, Indicator, Lambda, define, is_running_index
+from ...printing import latex
 from ...sorts import REAL, Function, Sort
 from ...standing import SMOOTH
 from ...symbols import Actions, Parameters, States
 from ...terms import Term, var
 from ..errors import Unreadable
-from ..syntax.tree import Group, Node, Row, Symbol, is_named, items, split, symbols
+from ..syntax.tree import Group, Node, Row, Symbol, is_named, items, split, swapped, symbols
 from . import expressions, indices, model, rules
 from .arrays import Array, build, dummies
 from .attempts import Force
-from .letters import BINDERS, PI, THETA, among, has_letter, mentions, tags
-from .notation import Rule
+from .letters import BINDERS, PI, THETA, among, has_letter, mentions, tags, word
+from .notation import Rule, formula
 from .scope import Scope
 from .uses import Use
 
@@ -110,8 +111,16 @@ def _table(symbol: Symbol, scope: Scope) -> Term:
         return _table(full, scope)
     scripts = list(tags(symbol))
     if any(mentions(tag, frozenset(scope.names)) for tag in scripts):
+        if len(scripts) == 1 and "time" in indices.kinds(scripts[0], scope):
+            # The k of a definition has a value by now, which names the member that is meant.
+            if scope.is_closed(when := indices.time(scripts[0], scope)):
+                member = swapped(symbol, {scripts[0]: formula(latex(when))})
+                assert isinstance(member, Symbol)
+                return _table(member, replace(scope, names={}))
         raise Unreadable(f"the policy {name} changes inside a sum")
-    if any(is_named(tag, "*") or "time" in indices.kinds(tag, scope) for tag in scripts):
+    marks = {word(t) for s in scope.setting.symbols if s.name == symbol.name for t in tags(s)}
+    counted = any("time" in indices.kinds(tag, scope) for tag in scripts) and marks != {"1", "2"}
+    if counted or any(is_named(tag, "*") for tag in scripts):
         attempt.doubt(f"which policy {name} is, is not known", f"let {name}(a|s) = …")
     if attempt.fact(f"{name} is deterministic"):
         if attempt.fact("differentiated"):

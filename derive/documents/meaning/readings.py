@@ -162,6 +162,9 @@ def _read(
             named = {v for v in sides[-1].term.free if v.sort in (States, Actions)}
             loose.append({*named, *attempt.visited[seen:]})
         _doubt_loose(loose, op, left, right, attempt)
+    shapes = sorted((set(side.sorts) for side in sides), key=len)
+    if (shapes[1] - shapes[0]) & {v.sort for side in sides for v in side.term.free}:
+        attempt.doubt("one side is a whole table and the other a single entry")
     statement = relations.compared(op, *sides)
     given = [_hypothesis(node, scope) for node in hypotheses]
     _doubt_terms(statement, given, attempt)
