@@ -21,9 +21,8 @@ from ..notation import (
     PseudoInverse,
     Sum,
 )
-from ..sorts import PROP
 from ..symbols import States, gamma, k, n, s, s1, t
-from ..terms import Term, lift
+from ..terms import Term
 from .analysis import M, stepped
 from .entry import Topic
 from .letters import c, m, norm, this_state, u, v
@@ -33,7 +32,7 @@ topic = Topic("Markov chains")
 
 matrix, rival = Family("M", States, States), Family("X", States)
 weight = Family("w", States, kind="distribution")
-terminal = Family("terminal", States, values=PROP, latex=r"\mathrm{terminal}")
+alive = Family("z", States, kind="nonnegative")  # 0 in the states that absorb, and 1 elsewhere.
 
 
 def injective(square: Term) -> Term:
@@ -42,10 +41,6 @@ def injective(square: Term) -> Term:
 
 def invertible(square: Term) -> Term:
     return Eq(PseudoInverse(square) @ square, Identity(States))
-
-
-def running(where: Term) -> Term:
-    return lift(1) - Indicator(terminal(where))
 
 
 def row(time: Term) -> Term:
@@ -84,14 +79,14 @@ topic.lemma(
 
 
 def _runs(time: Term) -> Term:
-    return ahead(time, s, Lambda(s1, running(s1)))
+    return ahead(time, s, alive)
 
 
 def _worst(time: Term) -> Term:
     return Max(_runs(time), s)
 
 
-_to_come = ahead(t, this_state, Lambda(s1, running(s1) * v(s1)))
+_to_come = ahead(t, this_state, Lambda(s1, alive(s1) * v(s1)))
 _most = norm(v(s)) * _worst(t)
 
 topic.lemma(
@@ -99,12 +94,12 @@ topic.lemma(
     Claim(
         Tends(sequence(t), t, c),
         given=[
-            Eq(Indicator(terminal(s)) * M(s, s1), Indicator(terminal(s)) * Indicator(Eq(s1, s))),
+            Eq(alive(s) ** 2, alive(s)),
+            Eq((1 - alive(s)) * M(s, s1), (1 - alive(s)) * Indicator(Eq(s1, s))),
             _runs(n) <= gamma,
             Eq(c - sequence(t), _to_come),
         ],
         by=[
-            running(s) >= 0,
             _worst(t) >= 0,
             Have(abs(sequence(t) - c) <= _most, (_to_come <= _most, -_to_come <= _most)),
             Have(_worst(t + 1) <= _worst(t), (_runs(t + 1) <= _worst(t),)),
@@ -112,15 +107,11 @@ topic.lemma(
                 _worst(t + n) <= gamma * _worst(t),
                 (
                     Have(
-                        _runs(t) <= running(s) * _worst(t),
-                        (
-                            Have(Eq(Indicator(terminal(s)) * _runs(t), 0), (Induction(t),)),
-                            _runs(t) <= _worst(t),
-                            running(s) * (_worst(t) - _runs(t)) >= 0,
-                        ),
+                        _runs(t) <= alive(s) * _worst(t),
+                        (Have(Eq(_runs(t), alive(s) * _runs(t)), (Induction(t),)),),
                     ),
                     _runs(n + t) <= _runs(n) * _worst(t),
-                    _runs(n) * _worst(t) <= gamma * _worst(t),
+                    _runs(n + t) <= gamma * _worst(t),
                 ),
             ),
             Use("shrinking-limit", {bound: Lambda(t, _worst(t)), scale: norm(v(s))}),

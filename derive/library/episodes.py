@@ -7,6 +7,7 @@ from ..definitions import P_pi, Tends, r_pi, reward
 from ..notation import (
     And,
     Eq,
+    Family,
     ForAll,
     Identity,
     Implies,
@@ -18,16 +19,24 @@ from ..notation import (
     Sum,
     define,
 )
+from ..sorts import PROP
 from ..symbols import E, P, States, a, gamma, n, pi, r, s, s1, state, t
-from ..terms import Term
+from ..terms import Term, lift
 from .analysis import M
-from .chains import injective, invertible, matrix, rival, running, terminal
+from .chains import alive, injective, invertible, matrix, rival
 from .entry import Origin, Topic
 from .letters import c, h, this_state, u, v
 from .limits import sequence
 from .sources import slide
 
 topic = Topic("Episodes")
+
+terminal = Family("terminal", States, values=PROP, latex=r"\mathrm{terminal}")
+
+
+def running(where: Term) -> Term:
+    return lift(1) - Indicator(terminal(where))
+
 
 P_stopped = define(
     "P_stopped",
@@ -71,6 +80,7 @@ topic.lemma(
                 "absorption-limit",
                 {
                     M: _stopped,
+                    alive: Lambda(s, running(s)),
                     gamma: _longest,
                     sequence: Lambda(t, total.where({s: this_state})),
                     c: v(this_state),
