@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 from operator import mul
 
 from ...sorts import REAL, TIME
-from ...terms import Term, alpha, lift, var
+from ...terms import Term, alpha, lift, subterms, var
 from ..errors import Unreadable
 from . import relations, times
 from .arrays import Array, factors_of, family
@@ -31,8 +30,7 @@ def filled(terms: Sequence[tuple[str, Array | None]], scope: Scope) -> list[Sign
     before, after = known[: gaps[0]], known[gaps[0] :]
     if len(gaps) > 1 or not before:
         raise Unreadable("the pattern of a sum with dots is not understood")
-    k = scope.fresh("k", TIME)
-    k = var(k.data.fresh(frozenset().union(*(term.term.free for _, term in known))))
+    k = _unused(scope.fresh("k", TIME), *(term.term for _, term in known))
     written = [term.number() for _, term in before]
     if len(written) > 1 and not _is_alike(*written[-2:]):
         written[-2:] = [_rolled(term, k) for term in written[-2:]]
@@ -66,6 +64,13 @@ def filled(terms: Sequence[tuple[str, Array | None]], scope: Scope) -> list[Sign
     return [*before[:-count], (before[-1][0], Array(total)), *after]
 
 
+def _unused(index: Term, *terms: Term) -> Term:
+    """A copy of an index that the terms neither use nor bind, since it is put inside their sums."""
+    nodes = [node for term in terms for node in subterms(term)]
+    bound = (variable for node in nodes if node.op == "lam" for variable in node.data)
+    return var(index.data.fresh(frozenset(bound).union(*(term.free for term in terms))))
+
+
 def _is_alike(first: Term, second: Term) -> bool:
     try:
         return all(times.constant(step) is not None for step in _steps(first, second))
@@ -75,7 +80,7 @@ def _is_alike(first: Term, second: Term) -> bool:
 
 def _rolled(term: Term, k: Term) -> Term:
     """A product, with each factor such as x_t + γ x_{t+1} as a sum, so that it can grow."""
-    j, found = var(replace(k.data, name="j", latex="j").fresh(term.free)), []
+    j, found = _unused(k, k, term), []
     for factor in factors_of(term):
         run: list[Term] = []
         rest = factor
