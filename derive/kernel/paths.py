@@ -73,6 +73,13 @@ def sampled(reader: Reader, term: Term) -> list[Term]:
     raise KernelError("an estimate is not a weighted mean of bounded samples from one law")
 
 
+def _as_product(atom: Term) -> Term | None:
+    """With 1/0 = 0, the reciprocal of a product is the product of the reciprocals."""
+    if atom.op == "div" and (product := atom.args[1]).op == "product":
+        return Term("product", (1 / product.args[0], *product.args[1:]))
+    return atom if atom.op == "product" else None
+
+
 def _earliest_first(index: Index) -> tuple[int, int, Index]:
     number, weights = form((index, 1))
     return sum(weights.values()), number, index
@@ -124,14 +131,12 @@ class _Chain:
         return _Span(first, end, lam(map(variable_of, self.step), written(moved)))
 
     def monomial(self, variables: list[Index], atoms: list[Atom]) -> Poly:
-        products = [x for x in atoms if term_of(x).op == "product" and self.hides(x)]
+        products = {x: f for x in atoms if (f := _as_product(term_of(x))) and self.hides(x)}
         times = {v for v in variables if term_of(v).sort == TIME}
         if any(varies(x, times - limited(times, atoms, set())) for x in products):
             raise KernelError("a series of products in an expectation may have no mean")
-        spans, atoms = (
-            [self.span(term_of(x)) for x in products],
-            [x for x in atoms if x not in products],
-        )
+        spans = [self.span(products[x]) for x in atoms if x in products]
+        atoms = [x for x in atoms if x not in products]
         for seen in (*(x[1][0] for x in self.visits(atoms)), *(span.first for span in spans)):
             if not is_natural(gap(self.origin, seen)):
                 self.reader.needs.append(term_of(self.origin) <= term_of(seen))

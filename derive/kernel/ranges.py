@@ -50,10 +50,12 @@ def simplified(reader: Reader, variables: list[Index], atoms: list[Atom]) -> Pol
                     if moved != rest:
                         return total(variables, [atom, *moved])
                 for m in (m for m, w in form((low, 1))[1].items() if m in variables and w == 1):
-                    others = (*rest, high, gap(m, low))  # Σ_m [i + m = j] is [i ≤ j].
-                    if all(m != x and m not in inside(x) for x in others):
-                        bound = reader.indicator(term_of(gap(m, low)) <= term_of(high))
-                        return total([v for v in variables if v != m], rest, bound)
+                    others = gap(m, low)  # Σ_m [i + m = j] f(i + m) is [i ≤ j] f(j).
+                    moved = [rename(x, {m: gap(others, high)}) for x in rest]
+                    left = {others, high}.union(*map(inside, (*moved, others, high)))
+                    if m not in left and all(map(is_natural, left)):
+                        bound = reader.indicator(term_of(others) <= term_of(high))
+                        return total([v for v in variables if v != m], moved, bound)
     for atom in (atom for atom in atoms if atom[0] == BELOW):
         low, j = atom[1]
         if j in variables and j not in inside(low):  # Σ_j [i < j] f(j) is Σ_j f(i + 1 + j).

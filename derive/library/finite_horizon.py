@@ -5,7 +5,7 @@ Values and advantages take the step h as an argument, which stands for putting i
 
 from __future__ import annotations
 
-from ..claim import Claim, Have, Use
+from ..claim import Claim
 from ..definitions import A_H, J_H, KL, Q_H, V_H, BigO, LittleO, d_H, dot, psi, quadratic, r_mean
 from ..notation import (
     And,
@@ -119,33 +119,7 @@ topic.theorem(
 gradient = Lambda(i, Grad(J_H[pi_theta], theta(i)))
 _slope = Sum(Grad(pi_theta(a | s), theta(i)) * A_H[pi_theta](h, s, a), a)
 
-_by_difference = ForAll(phi, Eq(gradient(i), Grad(advantages(pi_theta, pi_phi), theta(i))))
-topic.lemma(
-    "horizon-gradient",
-    Claim(
-        Eq(gradient(i), H * over_visitation(_slope, pi_theta)),
-        by=[
-            Have(
-                _by_difference,
-                (
-                    Have(
-                        ForAll(
-                            theta, Eq(J_H[pi_theta], J_H[pi_phi] + advantages(pi_theta, pi_phi))
-                        ),
-                        (
-                            Use(
-                                "performance-difference-finite-horizon",
-                                {pi: pi_phi, pi_new: pi_theta},
-                            ),
-                        ),
-                    ),
-                ),
-            ),
-            Eq(mean_advantage(pi_theta, pi_theta, s), 0),
-            Use(_by_difference, {phi: theta}),
-        ],
-    ),
-)
+topic.lemma("horizon-gradient", Claim(Eq(gradient(i), H * over_visitation(_slope, pi_theta))))
 
 
 _surrogate = H * over_visitation(mean_advantage(pi_theta, moved(Delta), s), pi_theta)

@@ -110,7 +110,7 @@ _basic(
 _plus, _one = PseudoInverse(M), Identity(SET)
 _basic(
     "left-inverse",
-    Reason("the inverse", cost=0.8),
+    Reason("the inverse", cost=0.8, patience=24),
     Claim(
         Eq(_plus @ M, _one),
         [_injective := ForAll(u, Implies(Eq(M @ u, 0), Eq(u, 0)))],
@@ -119,7 +119,7 @@ _basic(
 )
 _basic(
     "right-inverse",
-    Reason("the inverse", cost=0.8),
+    Reason("the inverse", cost=0.8, patience=24),
     Claim(Eq(M @ _plus, _one), [Eq(_plus @ M, _one)], by=[Use("square-inverse")]),
 )
 _factor = Family("f", TIME)

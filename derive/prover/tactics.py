@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -16,12 +16,12 @@ from ..kernel.polynomial import summed
 from ..kernel.rules import difference, key
 from ..sorts import REAL, TIME, ClaimError, IndexSet, Variable
 from ..terms import Term, in_order, lift, substitute, subterms, var
-from . import backward, extremes, means, steps, structure, termwise
-from .clauses import RELATIONS, Clause, Unproved
+from . import backward, extremes, means, offsets, steps, structure, termwise
+from .clauses import RELATIONS, Clause, Unproved, heads_in
 from .context import Context
 from .derivation import Note
 from .search import Search
-from .triggers import Match, completed, made
+from .triggers import Match, completed, kind_of, made
 from .unrolling import UNROLLING_EFFORT, Unrolling, has_sums_over_time, is_about_paths
 
 MAIN_EFFORT = 1200  # Rows that the search for a claim's own relation may build.
@@ -96,6 +96,15 @@ class Tactics:
         elif goal.op == "and":
             yield lambda: structure.each_part(context, goal, self, learn=self.notes is not None)
         elif goal.op in RELATIONS:
+            for fact in _facts_like(context, goal, context.stated):
+                yield partial(self._apply, context, goal, fact)
+            for fact in context.denials if goal is FALSE else ():
+                yield partial(
+                    structure.by_denial, context, fact, Tactics(min(self.effort, 20), moves=0)
+                )
+            for fact in context.same_indices:
+                if fact.literal.args[0] in subterms(goal):
+                    yield partial(structure.by_rewriting, context, goal, fact, self)
             yield from self._relation(context, goal, weaker)
         else:
             yield from (
@@ -149,6 +158,13 @@ class Tactics:
         times = _times(goal) if deliberate and _has_recurrence(context, goal) else []
         unrolls = self.effort > 2 * _GLANCE and is_about_paths(goal)
         at_once = unrolls and has_sums_over_time(goal) and (goal.op == "eq" or means.within(goal))
+        if (
+            at_once
+            and not times
+            and not any(kind_of(n)[0] == "defined" for n in heads_in(searching.poly))
+        ):
+            yield lambda: self._unrolled(context, goal)  # No lemma would make the proof shorter.
+            unrolls = at_once = False
         yield lambda: search(_GLANCE, _NEAR if node is not None or times or at_once else inf)
         yield from (partial(weaker.induction, context, goal, on, lambda _: weaker) for on in times)
         if node is not None:
@@ -195,7 +211,7 @@ class Tactics:
     def _by_steps(
         self, context: Context, unrolling: Unrolling
     ) -> Iterator[Callable[[], Step | None]]:
-        """Inductions for what rewriting has left. One on a product may start from 0 in any case."""
+        """Cases and inductions on the times in what rewriting has left."""
         quiet = Tactics(self.effort, None, self.moves - 1, direct=True)
 
         def for_any(length: Variable) -> Step | None:
@@ -207,7 +223,11 @@ class Tactics:
             proof = last.induction(context, general, free, lambda _: last)
             return proof and steps.instantiate(proof, {free: var(length)})
 
-        if on := unrolling.counted():
+        if order := next(offsets.orders(context, unrolling.rest()), None):
+            yield partial(offsets.by_offset, context, unrolling.rest(), order, quiet)
+        elif (case := unrolling.compared()) is not None:
+            yield partial(structure.by_cases, context, case, unrolling.rest(), quiet.or_vacuous)
+        elif on := unrolling.counted():
             yield partial(quiet.induction, context, unrolling.rest(), on, lambda _: quiet)
         elif on := unrolling.length():
             yield partial(for_any, on)
@@ -302,9 +322,11 @@ class Tactics:
         return proof and steps.unequal(proof, goal)
 
 
-def _facts_like(context: Context, goal: Term) -> Iterator[Clause]:
+def _facts_like(
+    context: Context, goal: Term, among: Sequence[Clause] | None = None
+) -> Iterator[Clause]:
     """The instances of known facts and lemmas that are this statement."""
-    for clause in (*context.known, *context.session.statements(goal)):
+    for clause in (*context.known, *context.session.statements(goal)) if among is None else among:
         if clause.literal.op == goal.op and clause.reason not in context.session.unproved:
             match = Match(clause.schematic, strict=True)
             try:

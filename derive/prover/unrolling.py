@@ -18,7 +18,7 @@ from math import inf
 from ..kernel import KernelError, Step, axioms
 from ..kernel.atoms import Index, form, head, inside, sort_of, term_of
 from ..kernel.normal import normal
-from ..kernel.polynomial import Monomial, Poly, add, multiply, opened, scale, written
+from ..kernel.polynomial import Monomial, Poly, add, multiply, opened, scale, summed, written
 from ..kernel.ranges import BELOW, EQUAL
 from ..kernel.rules import difference
 from ..notation import Eq
@@ -98,6 +98,11 @@ class Unrolling(Search):
         except _Endless:
             return None
 
+    def compared(self) -> Term | None:
+        """A comparison of the goal's own times, on which what is left depends."""
+        alone = (b[0] for m in self.left or () for b in m if len(b) == 1 and not summed(b))
+        return next((term_of(x).args[0] for x in alone if x[0] in (BELOW, EQUAL)), None)
+
     def counted(self) -> Variable | None:
         """A time that what is left has as some sum's own plus 1: it is best written as n + 1."""
         guards = (x for m in self.left or () for b in m for x in b if x[0] == EQUAL)
@@ -135,7 +140,7 @@ class Unrolling(Search):
                 self.standing += self._rules(x, x.literal.args[1])
         if fact.literal.op == "eq" and not fact.reason.routine:
             self.hypotheses += self._rules(fact, difference(fact.literal))
-        elif fact.literal.op == "eq" and not fact.premises:
+        elif fact.literal.op == "eq" and not fact.premises and fact.literal.args[0].sort != TIME:
             self.standing += self._rules(fact, fact.literal.args[0])
 
     def _rules(self, fact: Clause, side: Term) -> list[_Rule]:
