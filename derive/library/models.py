@@ -176,17 +176,22 @@ topic.theorem(
         ),
         by=[
             Use("counts-add-up"),
+            Have(Implies(Ne(counted, 0), moves(s, a, s1) > 0), (Cases(moves(s, a, s1) > 0),)),
             Have(
-                Implies(And(visits(s, a) > 0, Ne(counted, 0)), moves(s, a, s1) > 0),
-                (Cases(moves(s, a, s1) > 0),),
-            ),
-            Use(
-                "frequencies-are-likeliest",
-                {
-                    _count: Lambda(s1, moves(s, a, s1)),
-                    _size: visits(s, a),
-                    q: Lambda(s1, P(s1 | s, a)),
-                },
+                Implies(
+                    ForAll(s1, Implies(moves(s, a, s1) > 0, P(s1 | s, a) > 0)),
+                    log_likelihood(P(s1 | s, a)) <= log_likelihood(counted),
+                ),
+                (
+                    Use(
+                        "frequencies-are-likeliest",
+                        {
+                            _count: Lambda(s1, moves(s, a, s1)),
+                            _size: visits(s, a),
+                            q: Lambda(s1, P(s1 | s, a)),
+                        },
+                    ),
+                ),
             ),
             Use(
                 "mean-fits-best",

@@ -141,10 +141,10 @@ topic.lemma(
         gFg > 0,
         given=[Ne(grad, 0)],
         by=[
+            Eq(gFg, quadratic(fisher, natural)),
             Cases(gFg > 0),
-            quadratic(fisher, natural) <= 0,
             Have(Eq(natural, 0), (Use("definite-form", {w: natural}),)),
-            Eq(grad, 0),
+            Have(Eq(grad, 0), (Eq(grad, fisher @ natural),)),
         ],
     ),
 )
@@ -209,6 +209,7 @@ topic.theorem(
             ),
         ),
         given=[Ne(grad, 0)],
+        by=[gFg > 0, Use("best-multiplier", _at_curvature), Use("natural-step-is-best")],
     ),
     note="The step is feasible, no feasible Δ gains more, and no other gains as much.",
 )
@@ -225,8 +226,11 @@ topic.theorem(
             )
         ),
         given=[Ne(grad, 0)],
+        by=[Use("natural-step-is-best", {delta: 2 * delta})],
     ),
 )
+_length = dot(grad, grad)
+_plain_scale = npg_scale(2 * delta, _length)
 topic.theorem(
     "vanilla-gradient-step",
     "A Euclidean constraint gives the plain gradient step",
@@ -240,6 +244,23 @@ topic.theorem(
             )
         ),
         given=[Ne(grad, 0)],
+        by=[
+            Have(
+                _length > 0,
+                (Cases(_length > 0), Have(Eq(grad, 0), (Use("vanishing-vector", {w: grad}),))),
+            ),
+            Use("step-length", {_kappa: _length, delta: 2 * delta}),
+            Use(
+                "best-step-in-ellipsoid",
+                {
+                    algebra.M: Identity(Parameters),
+                    w: grad,
+                    algebra.scale: _plain_scale,
+                    delta: 2 * delta,
+                },
+            ),
+            Use("vanishing-vector", {w: Delta - _plain_scale * grad}),
+        ],
     ),
 )
 
@@ -256,6 +277,39 @@ def attains(step: Term) -> Term:
     )
 
 
+_bounded_below = And(
+    Implies(quadratic(fisher, Delta) <= delta, -dot(grad, Delta) >= _value),
+    lagrangian(Delta, best_multiplier) >= _value,
+)
+topic.lemma(
+    "duality-with-gradient",
+    Claim(
+        And(_bounded_below, attains(_step)),
+        given=[Ne(grad, 0)],
+        by=[
+            gFg > 0,
+            Use("best-multiplier", _at_curvature),
+            Use("step-length", _at_curvature),
+            Eq(quadratic(fisher, _step), delta),
+            Eq(dot(grad, _step), -_value),
+            Use("natural-step-is-best"),
+            Use("lagrangian-above-dual", {multiplier: best_multiplier}),
+            Eq(dual(best_multiplier), _value),
+        ],
+    ),
+)
+topic.lemma(
+    "duality-without-gradient",
+    Claim(
+        And(_bounded_below, attains(no_step)),
+        given=[Eq(grad, 0)],
+        by=[
+            Eq(gFg, 0),
+            Use("root-is-unique", {_root: delta * gFg, Family("y"): 0}),
+            Use("root-is-unique", {_root: gFg / (4 * delta), Family("y"): 0}),
+        ],
+    ),
+)
 topic.theorem(
     "strong-duality",
     "The natural gradient problem has no duality gap",
@@ -266,10 +320,10 @@ topic.theorem(
             lagrangian(Delta, best_multiplier) >= _value,
             Implies(Ne(grad, 0), attains(npg_scale(delta, gFg) * natural)),
             Implies(Eq(grad, 0), attains(no_step)),
-        )
+        ),
+        by=[Cases(Eq(grad, 0)), Use("duality-with-gradient"), Use("duality-without-gradient")],
     ),
-    note="The first two parts bound p* and d* from below. The others name a step that bounds both "
-    "from above.",
+    note="The first two parts bound p* and d* from below. The others name a step that bounds both from above.",
 )
 topic.pitfall(
     "pitfall-fisher-inverse",
@@ -296,6 +350,39 @@ topic.pitfall(
 _gain, _within = dot(critics.gradient, Delta), quadratic(critics.fisher, Delta) <= delta
 _curvature = dot(critics.gradient, critics.natural)
 
+_singular_scale = npg_scale(delta, _curvature)
+topic.lemma(
+    "singular-curvature",
+    Claim(
+        _curvature > 0,
+        given=[Ne(critics.gradient, 0)],
+        by=[
+            Eq(_curvature, quadratic(critics.fisher, critics.natural)),
+            Cases(_curvature > 0),
+            Have(Eq(critics.gradient, 0), (Use("flat-direction", {w: critics.natural}),)),
+        ],
+    ),
+)
+topic.lemma(
+    "singular-step-is-best",
+    Claim(
+        And(*maximises(_singular_scale * critics.natural, _gain, _within, False)),
+        given=[_curvature > 0],
+        by=[
+            Use("step-length", {_kappa: _curvature}),
+            Use("fisher-semidefinite", {w: Delta - _singular_scale * critics.natural}),
+            Use(
+                "best-step-in-ellipsoid",
+                {
+                    algebra.M: critics.fisher,
+                    algebra.target: critics.gradient,
+                    w: critics.natural,
+                    algebra.scale: _singular_scale,
+                },
+            ),
+        ],
+    ),
+)
 topic.theorem(
     "npg-step-singular",
     "The natural gradient step when F is singular",

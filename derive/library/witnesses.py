@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from ..claim import Claim
+from ..claim import Cases, Claim, Have
 from ..definitions import TV, J, T_star
 from ..notation import And, Eq, Family, Implies, Indicator, Lambda, Ne, define
 from ..symbols import Actions, P, States, a, gamma, mu, r, s, s1
@@ -84,6 +84,20 @@ topic.theorem(
             Eq(TV(same(a, best_action(_first)), same(a, best_action(_second)), a), 1),
         ),
         given=distinct[1:],
+        by=[
+            *(
+                Have(
+                    Eq(best_action(score), choice),
+                    (
+                        Cases(Eq(best_action(score), choice)),
+                        score.where({a: choice}) <= score.where({a: best_action(score)}),
+                    ),
+                )
+                for score, choice in ((_first, go_left), (_second, go_right))
+            ),
+            Have(Eq(goes_left * same(a, go_right), 0), (Cases(Eq(a, go_left)),)),
+            Eq(abs(goes_left - same(a, go_right)), goes_left + same(a, go_right)),
+        ],
     ),
     Origin.IMPLICIT,
 )

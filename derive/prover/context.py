@@ -11,7 +11,7 @@ from ..kernel import KernelError, Step, conclude
 from ..kernel.atoms import Index, head
 from ..kernel.rules import key
 from ..sorts import IndexSet, Variable, is_index
-from ..terms import Term, in_order, var
+from ..terms import Term, in_order, subterms, var
 from . import steps
 from .clauses import RELATIONS, Clause, Reason, clauses
 from .congruence import solved_variable
@@ -106,18 +106,17 @@ class Context:
     @cached_property
     def constrained(self) -> frozenset[Variable]:
         """The variables that something is known about, beyond the standing hypotheses."""
-        stated = (c.literal.free for c in self.known if not c.reason.routine)
-        return frozenset().union(*stated)
+        return frozenset().union(*(clause.literal.free for clause in self.stated))
 
     @cached_property
     def heads(self) -> list[int]:
         """The atoms that something is known about, beyond the standing hypotheses."""
-        return [n for c in self.known if not c.reason.routine and not c.families for n in c.heads]
+        return [n for c in self.stated if not c.families for n in c.heads]
 
     @cached_property
     def solved(self) -> list[tuple[Variable, Clause]]:
         """The variables that an equation gives outright, each with that equation."""
-        pairs = ((solved_variable(c), c) for c in self.known if not c.reason.routine)
+        pairs = ((solved_variable(c), c) for c in self.stated)
         return [(variable, clause) for variable, clause in pairs if variable]
 
     @cached_property
@@ -125,6 +124,30 @@ class Context:
         """The known equations between elements of a finite set."""
         equations = (c for c in self.known if c.literal.op == "eq" and not c.families)
         return [c for c in equations if isinstance(c.literal.args[0].sort, IndexSet)]
+
+    @cached_property
+    def stated(self) -> list[Clause]:
+        """The facts at hand beyond the standing hypotheses."""
+        return [clause for clause in self.known if not clause.reason.routine]
+
+    @cached_property
+    def denials(self) -> list[Clause]:
+        """The facts at hand that two things differ."""
+        return [c for c in self._ground if c.literal.op == "ne"]
+
+    @cached_property
+    def same_indices(self) -> list[Clause]:
+        """The facts at hand that an index is another one, in which it does not occur."""
+        equations = (c for c in self._ground if c.literal.op == "eq")
+        return [
+            c
+            for c in equations
+            if not steps.of_numbers(c.literal) and c.literal.args[0] not in subterms(c.literal.args[1])
+        ]
+
+    @property
+    def _ground(self) -> list[Clause]:
+        return [c for c in self.known if not c.schematic and not c.premises]
 
     @cached_property
     def plainly_false(self) -> bool:

@@ -72,6 +72,10 @@ def attained(term: Term) -> tuple[Step, list[Term]]:
 def maximum(number: int, signed: bool) -> list[Clause]:
     """A maximum is one of its entries and, if `signed`, at least each of them."""
     term = opened_head(number)[0]
+    if term.op == "argmax" and signed:
+        (f,), anywhere = term.args, var(pattern(term.args[0].data[0], term.free))
+        rows = [steps.product(_about(name, f, anywhere)) for name in ("max-bound", "max-attained")]
+        return [proved_clause(steps.combine(f(anywhere) <= f(term), rows), _BOUND)]
     if not is_maximum(term):
         return []
     equation = attained(term)[0]
@@ -79,11 +83,11 @@ def maximum(number: int, signed: bool) -> list[Clause]:
         return [proved_clause(equation, _ATTAINED)]
     taken = set(term.free)
 
-    def anywhere(f: Term) -> Term:
+    def any_index(f: Term) -> Term:
         taken.add(name := pattern(f.data[0], taken))
         return var(name)
 
-    levels, indices, entry = _descend(term, anywhere)
+    levels, indices, entry = _descend(term, any_index)
     bounds = [steps.combine(entry <= term, _rows("max-bound", levels, indices, -1))]
     if entry.op == "abs":
         bounds += [absolute.prove_one_side(bounds[0], sign) for sign in (1, -1)]

@@ -13,6 +13,7 @@ from ..kernel.normal import normal
 from ..kernel.polynomial import Block, Monomial, opened
 from ..kernel.rules import difference
 from ..sorts import Variable, is_index
+from ..standing import SMOOTH
 from ..terms import Definition, Term, alpha, forall, head_of, lift, unfold, var
 from . import congruence, extremes, relevance, sources, squares, steps, support
 from .clauses import RELATIONS, Clause, Reason, heads_in
@@ -131,12 +132,12 @@ class Facts:
             if variable in HEADS[number].free:
                 self.later(cost + 0.5, self._add_all, [congruence.substituted(fact, number)])
         if self.effort >= 40:
-            self.later(cost + _UNFOLDING, self._unfold_inside, number)
+            self.later(cost + _UNFOLDING + self.reluctance, self._unfold_inside, number)
         rewritable = not self.signed_goal or kind[0] not in ("abs", "max")
         if self.effort >= 80 and rewritable and kind[0] not in ("indicator", "derivative"):
             for other in self.heads[: self.heads.index(number)]:
                 if kind_of(other) == kind and other in self.own:
-                    self.later(cost + _CONGRUENCE, self._compare, other, number)
+                    self.later(cost + _CONGRUENCE + self.reluctance / 2, self._compare, other, number)
 
     def _shift(self, cost: float, block: Block) -> None:
         for clause in sources.shifts(block):
@@ -195,7 +196,8 @@ class Facts:
     def _plausible(self, clause: Clause, match: Match) -> bool:
         """Whether two families stay apart, and the hypotheses say something of each condition."""
         families = [x for x in match.values.values() if x.op == "lam"]
-        return len(set(map(alpha, families))) == len(families) and all(
+        smooth = (head_of(x) for v, x in match.values.items() if v.kind.startswith(SMOOTH))
+        return all(smooth) and len(set(map(alpha, families))) == len(families) and all(
             head_of(match.values[v]) in self.context.constrained
             or any(v in HEADS[number].free for number in triggers(clause))
             for condition in relevance.conditions(clause)
@@ -278,7 +280,8 @@ class Facts:
         if fact.reason in context.session.unproved:
             return False
         effort = min(self.side_effort, fact.reason.patience)
-        if holds(context, fact, effort):
+        about_indices = any(x.free.issubset(fact.schematic) and x.free for x in fact.premises)
+        if not about_indices and holds(context, fact, effort):
             return True
         if fact.reason.lemma and fact.reason.cost >= 1:
             return False

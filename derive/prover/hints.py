@@ -9,7 +9,7 @@ from math import inf
 
 from ..claim import Cases, Claim, Have, Hint, Induction, Obtain, Square, Use, Witness
 from ..kernel import Step
-from ..kernel.logic import plain
+from ..kernel.logic import FALSE, plain
 from ..sorts import ClaimError, IndexSet, Variable, is_index, sets_in
 from ..terms import Term, assignment, forall, lift, substitute, subterms, unfold, var, variable_of
 from . import steps, structure
@@ -76,7 +76,14 @@ def follow(
             general = steps.generalise(proof, structure.open_indices(context, steps.shown(proof)))
             return then(context.knowing(general, _SQUARE), goal)
         case Cases(on):
-            return structure.by_cases(context, on, goal, partial(tactics.or_vacuous, then=then))
+
+            def case(inner: Context, _: Term) -> Step | None:
+                plain_enough = rest and replace(tactics, effort=10, moves=0)(inner, goal)
+                ending = last or (partial(_absurd_or, tactics) if rest else None)
+                hinted = partial(follow, tactics, rest, last=ending)
+                return plain_enough or tactics.or_vacuous(inner, goal, hinted)
+
+            return structure.by_cases(context, on, goal, case)
         case Induction(on):
             v = variable_of(on)
             return tactics.induction(
@@ -90,6 +97,12 @@ def follow(
         case Witness(values):
             return _attained(tactics, assignment(values), context, goal, rest)
     raise ClaimError(f"{hint!r} is not a hint")
+
+
+def _absurd_or(tactics: Tactics, context: Context, goal: Term) -> Step | None:
+    """The hints for a case often show that it cannot occur."""
+    absurd = replace(tactics, effort=20, moves=0)(context, FALSE)
+    return steps.anything(absurd, goal) if absurd else tactics(context, goal)
 
 
 def _aside(tactics: Tactics, by: Sequence[Hint], context: Context, statement: Term) -> Step | None:

@@ -35,6 +35,7 @@ from .squares import halves
 
 _MAX_RETRIES = 12
 _MAX_GUESSES = 6
+_WHOLE = 0.1  # The cost of a fact about a whole monomial of the goal.
 _MAX_OVERSIZE = 8  # By how many atoms a monomial may exceed the largest of the goal.
 
 
@@ -161,6 +162,8 @@ class Search:
             if oversize > _MAX_OVERSIZE:
                 continue
             price = cost + entry.cost + 0.3 * oversize
+            if not (target.cost or rest or variables or entry.growth > 0):
+                price = min(price, cost + _WHOLE)
             for one, extra in self._instances(entry, binding, variables):
                 action = self._equation if equation else self._inequality
                 self._later(price + extra, action, target, entry, one, variables, rest)

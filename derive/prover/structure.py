@@ -9,9 +9,10 @@ from ..kernel import Step, axioms
 from ..kernel.logic import FALSE, all_of, implies, plain
 from ..notation import is_running_index
 from ..sorts import Variable
-from ..terms import Term, forall, in_order, is_natural, lam, lift, substitute, var
+from ..terms import Term, alpha, forall, in_order, is_natural, lam, lift, substitute, var
 from . import steps
-from .clauses import Reason
+from .clauses import Clause, Reason
+from .congruence import replaced
 from .context import Context
 
 Then = Callable[[Context, Term], Step | None]
@@ -117,6 +118,24 @@ def by_cases(context: Context, on: Term, goal: Term, then: Then) -> Step | None:
 def by_contradiction(context: Context, goal: Term, then: Then) -> Step | None:
     absurd = knowing(context, steps.step("assume", ~goal), CASE, FALSE, then)
     return absurd and steps.by_contradiction(goal, absurd)
+
+
+def by_denial(context: Context, denial: Clause, then: Then) -> Step | None:
+    """A contradiction, from x ≠ y and a proof that x = y."""
+    equal = then(context, plain(~denial.literal))
+    return equal and steps.step("absurd", denial.proof(), equal, FALSE)
+
+
+def by_rewriting(context: Context, goal: Term, equation: Clause, then: Then) -> Step | None:
+    """Prove a relation with the right side of an equation in the place of its left."""
+    old, new = equation.literal.args
+    hole = Variable("hole", old.sort).fresh(goal.free | new.free)
+    frame = lam((hole,), replaced(goal, old, var(hole)))
+    proof = then(context, plain(frame(new)))
+    if proof is None or alpha(frame(old)) is not alpha(goal):
+        return None
+    back = steps.combine(Term("eq", (new, old)), [steps.product(equation.proof())])
+    return steps.step("apply", steps.step("replace", back, frame), proof)
 
 
 def both_ways(context: Context, goal: Term, then: Then) -> Step | None:
