@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sympy import oo
 
-from ..notation import Eq, Identity, Indicator, MatrixPower, PseudoInverse, Sum
+from ..notation import Eq, Indicator, MatrixPower, PseudoInverse, Sum
 from ..sorts import TIME, Variable, domain_of
 from ..terms import (
     Term,
@@ -53,7 +53,7 @@ def derivative(reader: Reader, term: Term) -> Poly:
                 return reader.poly(at(atom) * d(x))
             case "log" | "sqrt", (x,):
                 reader.needs.append(x > 0)
-                return reader.poly(d(x) / at(x if atom.op == "log" else 2 * atom))
+                return reader.poly(d(x) / at(x if atom.op == "log" else lift(2) * atom))
             case "div", (_, x):
                 reader.needs.append(Term("ne", (x, lift(0))))
                 return reader.poly(-d(x) * at(atom) * at(atom))
@@ -97,8 +97,8 @@ def smoothness(f: Term) -> tuple[list[Term], Term | None]:
         pair = fresh_copies(matrix.data, body.free)
         needs = [forall(pair, Term("smooth", (lam((theta,), matrix(*map(var, pair))),)))]
         if body.op == "pinv":  # Cramer's rule, for a matrix that is invertible at every θ.
-            inverts = Eq(PseudoInverse(matrix) @ matrix, Identity(pair[0].sort))
-            needs.append(forall((theta,), inverts))
+            one = lam(pair, Indicator(Eq(*map(var, pair))))
+            needs.append(forall((theta,), Eq(PseudoInverse(matrix) @ matrix, one)))
         return needs, None
     along = fresh_copies((Variable("i", sort) for sort in domain_of(theta.sort)), body.free)
     return [], Term("derivative", (f, var(theta.fresh(f.free)), *map(var, along)))

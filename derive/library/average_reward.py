@@ -172,8 +172,12 @@ topic.theorem(
             Have(
                 abs(J_H[pi] / H - J_avg[pi]) <= 2 * _largest / H,
                 (
-                    Use("horizon-average"),
-                    *(sign * x <= _largest for sign in (1, -1) for x in (_first, _last)),
+                    Have(
+                        Eq(J_H[pi] / H - J_avg[pi], (_first - _last.where({t: H})) / H),
+                        (Use("horizon-average"),),
+                    ),
+                    And(_first <= _largest, -_first <= _largest),
+                    And(_last <= _largest, -_last <= _largest),
                 ),
             ),
         ],

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from ..claim import Cases, Claim, Have, Induction, Use
+from ..claim import Cases, Claim, Have, Induction, Use, Witness
 from ..definitions import Tends
 from ..kernel import axioms
 from ..notation import (
     ArgMax,
     Eq,
+    Exists,
     Family,
     ForAll,
     Identity,
@@ -89,6 +90,16 @@ def _worst(time: Term) -> Term:
 _to_come = ahead(t, this_state, Lambda(s1, alive(s1) * v(s1)))
 _most = norm(v(s)) * _worst(t)
 
+below_one = Exists(gamma, ForAll(s, v(s) <= gamma))
+
+topic.lemma(
+    "uniformly-below-one",
+    Claim(
+        below_one,
+        given=[v(s) < 1],
+        by=[Witness({gamma: Max(Max(v(s), s), 0)}), Cases(Max(v(s), s) >= 0)],
+    ),
+)
 topic.lemma(
     "absorption-limit",
     Claim(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..claim import Claim, Have, Induction, Use
+from ..claim import Claim, Have, Induction, Obtain, Use
 from ..definitions import P_pi, Tends, r_pi, reward
 from ..notation import (
     And,
@@ -15,15 +15,14 @@ from ..notation import (
     Inverse,
     Is,
     Lambda,
-    Max,
     Sum,
     define,
 )
 from ..sorts import PROP
-from ..symbols import E, P, States, a, gamma, n, pi, r, s, s1, state, t
+from ..symbols import E, P, States, a, n, pi, r, s, s1, state, t
 from ..terms import Term, lift
 from .analysis import M
-from .chains import alive, injective, invertible, matrix, rival
+from .chains import alive, below_one, injective, invertible, matrix, rival
 from .entry import Origin, Topic
 from .letters import c, h, this_state, u, v
 from .limits import sequence
@@ -65,7 +64,7 @@ terminates = from_s(running(state(n))) < 1
 
 
 _stopped = Lambda((s, s1), Sum(pi(a | s) * P_stopped(s, a, s1), a))
-_longest = Max(from_s(running(state(n))), s)
+_still_running = Lambda(s, from_s(running(state(n))))
 
 topic.lemma(
     "episodic-limit",
@@ -75,13 +74,12 @@ topic.lemma(
         by=[
             Is("distribution", _stopped),
             Have(Eq(v(s) - total, from_s(running(state(t)) * v(state(t)))), (Induction(t),)),
-            Have(_longest >= 0, (_longest >= from_s(running(state(n))).where({s: this_state}),)),
+            Obtain(below_one.where({v: _still_running})),
             Use(
                 "absorption-limit",
                 {
                     M: _stopped,
                     alive: Lambda(s, running(s)),
-                    gamma: _longest,
                     sequence: Lambda(t, total.where({s: this_state})),
                     c: v(this_state),
                 },

@@ -128,6 +128,7 @@ _now, _next = iterate(k), iterate(k + 1)
 _scores = Q[_now](s, a)
 _soft_best = floor * Sum(_scores, a) + (1 - epsilon) * Max(_scores, a)
 _worth = Lambda((choices, s), V[softened(deterministic(choices(s)))](s))
+
 topic.theorem(
     "policy-iteration-converges",
     "Policy iteration ends at the best policy",

@@ -95,7 +95,32 @@ topic.lemma(
 
 _x, _y = Family("x"), Family("y")
 
-topic.lemma('dividing-by-a-step', Claim(And(c <= _y, -c <= _y), given=[Ne(step_size, 0), Eq(c * step_size, _x), abs(_x) <= scale * step_size ** 2, Eq(_y, scale * abs(step_size))], by=[Have(Implies(step_size <= 0, step_size < 0), (Cases(step_size < 0), Eq(step_size / step_size, 1), Use('antisymmetry', {_x: step_size, _y: 0}))), Cases(step_size > 0), Eq(step_size / abs(step_size) * step_size, abs(step_size)), (scale * step_size ** 2 + c * step_size) / abs(step_size) >= 0, (scale * step_size ** 2 - c * step_size) / abs(step_size) >= 0]))
+topic.lemma(
+    "dividing-by-a-step",
+    Claim(
+        And(c <= _y, -c <= _y),
+        given=[
+            Ne(step_size, 0),
+            Eq(c * step_size, _x),
+            abs(_x) <= scale * step_size**2,
+            Eq(_y, scale * abs(step_size)),
+        ],
+        by=[
+            Have(
+                Implies(step_size <= 0, step_size < 0),
+                (
+                    Cases(step_size < 0),
+                    Eq(step_size / step_size, 1),
+                    Use("antisymmetry", {_x: step_size, _y: 0}),
+                ),
+            ),
+            Cases(step_size > 0),
+            Eq(step_size / abs(step_size) * step_size, abs(step_size)),
+            (scale * step_size**2 + c * step_size) / abs(step_size) >= 0,
+            (scale * step_size**2 - c * step_size) / abs(step_size) >= 0,
+        ],
+    ),
+)
 
 _stride = step_size * direction
 _miss = (function(theta + _stride) - function(theta)) / step_size - c
