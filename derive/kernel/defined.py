@@ -65,8 +65,9 @@ def obligations(term: Term, finite: bool = True) -> tuple[Term, ...]:
     elif op in ("sup", "inf"):
         needs = of(args[0]) + over(args[1], args[0])
     elif op in ("series", "partial_sum", "product"):
-        ends = args[2:]
-        needs = over(args[0], lambda t: all_of(args[1] <= t, *(t <= end for end in ends)))
+        (offset,) = fresh_copies(args[0].data, term.free)
+        now = args[1] + var(offset)
+        needs = _within((offset,), now <= args[2] if args[2:] else None, of(args[0](now)))
     elif op == "expect":
         needs = of(*args[1:]) + over(args[0], lambda *path: _possible(term, *path))
     else:

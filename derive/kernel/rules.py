@@ -327,12 +327,12 @@ def _combine(goal: Term, rows: tuple[Row, ...], units: tuple[Step, ...]) -> Sequ
     rest, needs = add(*(poly for poly, _ in forms)), [x for _, more in forms for x in more]
     for unit in (_shaped(step, "ne").conclusion for step in units):
         u = unit.args[0] - unit.args[1]
-        rest, needs = _cleared(rest, normal(u)[0], normal(1 / u)[0]), [*needs, *normal(1 / u)[1]]
+        rest, needs = cleared(rest, normal(u)[0], normal(1 / u)[0]), [*needs, *normal(1 / u)[1]]
     _require(not rest, "combine: the rows do not add up to the goal")
     return _from(goal, *premises, needs=needs)
 
 
-def _cleared(poly: Poly, value: Poly, inverse: Poly) -> Poly:
+def cleared(poly: Poly, value: Poly, inverse: Poly) -> Poly:
     """The polynomial times the power of u that cancels every 1/u in it."""
     (((block,), weight),) = inverse.items()
     u, top = scale(value, weight), max((m.count(block) for m in poly), default=0)

@@ -146,7 +146,7 @@ class Facts:
     def _head(self, number: int, cost: float) -> None:
         local = self.context.shelf.by_kind.get(kind_of(number), ())
         called = [*local, *self.context.session.lemmas(number)]
-        delays = [(clause, x) for clause in called if (x := self._delay(clause)) is not None]
+        delays = [(c, x) for c in called if (x := self._delay(c, number)) is not None]
         quantity = kind_of(number)[1]
         on_paths = isinstance(quantity, Definition) and sources.is_about_paths(quantity)
         if len(delays) > 1 and on_paths and not self.about_paths:
@@ -173,7 +173,7 @@ class Facts:
         for clause in (*sources.definition(number), *sources.logarithm(number)):
             self.add(cost, clause)
 
-    def _delay(self, clause: Clause) -> float | None:
+    def _delay(self, clause: Clause, number: int) -> float | None:
         """How much later than its atom a lemma is read, or None if it is of no use here."""
         reason, op = clause.reason, clause.literal.op
         fitting = op == "eq" or (self.signed_goal and op in RELATIONS)
@@ -183,6 +183,8 @@ class Facts:
             return max(0.0, reason.cost - 1)
         if relevance.conditions(clause) and not (self.context.constrained and self.effort >= 80):
             return None
+        if kind_of(number)[0] not in ("defined", "derivative") and number not in self.at_hand:
+            return None  # A lemma of general mathematics would go on to fire on its own output.
         distance = relevance.distance(clause, self.vocabulary)
         return None if distance is None else distance + self.reluctance
 

@@ -113,7 +113,7 @@ class Prover:
                 raise Unproved(lemma.reason)
             return steps.step("conjunct", found, 0)
 
-        named = reason or Reason(claim.id or "an earlier step", claim.id, patience=40)
+        named = reason or Reason(claim.id or "an earlier step", claim.id, patience=16)
         lemma = Lemma(claim, named.of(claim), cache(basic) if reason else proof)
         return lemma
 

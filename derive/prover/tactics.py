@@ -16,13 +16,13 @@ from ..kernel.polynomial import summed
 from ..kernel.rules import difference, key
 from ..sorts import REAL, TIME, ClaimError, IndexSet, Variable
 from ..terms import Term, in_order, lift, substitute, subterms, var
-from . import backward, extremes, means, offsets, steps, structure, termwise
-from .clauses import RELATIONS, Clause, Unproved, heads_in
+from . import backward, denominators, extremes, means, offsets, steps, structure, termwise
+from .clauses import RELATIONS, Clause, Unproved
 from .context import Context
 from .derivation import Note
 from .search import Search
-from .triggers import Match, completed, kind_of, made
-from .unrolling import UNROLLING_EFFORT, Unrolling, has_sums_over_time, is_about_paths
+from .triggers import Match, completed, made
+from .unrolling import UNROLLING_EFFORT, Unrolling, has_sums_over_time, is_about_paths, is_unrolled
 
 MAIN_EFFORT = 1200  # Rows that the search for a claim's own relation may build.
 _GLANCE = 40  # Rows before a goal is simplified, or a lemma is applied backwards.
@@ -75,7 +75,7 @@ class Tactics:
         for way in ways:
             try:
                 if (proof := way()) is not None:
-                    return proof
+                    return context.settle(proof, max(self.effort, 20) // 2)
             except Unproved as error:
                 context.session.unproved.add(error.args[0])
             except (KernelError, ClaimError) as error:
@@ -158,27 +158,21 @@ class Tactics:
         times = _times(goal) if deliberate and _has_recurrence(context, goal) else []
         unrolls = self.effort > 2 * _GLANCE and is_about_paths(goal)
         at_once = unrolls and has_sums_over_time(goal) and (goal.op == "eq" or means.within(goal))
-        if (
-            at_once
-            and not times
-            and not any(kind_of(n)[0] == "defined" for n in heads_in(searching.poly))
-        ):
+        if at_once and not times and is_unrolled(searching.poly):
             yield lambda: self._unrolled(context, goal)  # No lemma would make the proof shorter.
             unrolls = at_once = False
         yield lambda: search(_GLANCE, _NEAR if node is not None or times or at_once else inf)
         yield from (partial(weaker.induction, context, goal, on, lambda _: weaker) for on in times)
         if node is not None:
-            yield (
-                lambda: (
-                    (x := extremes.by_entries(context, goal, node, self))
-                    and context.settle(x, self.effort)
-                )
-            )
+            yield lambda: extremes.by_entries(context, goal, node, self)
             if self.notes is not None:
                 yield lambda: search(2 * _GLANCE)
             return
         if at_once:
             yield lambda: self._unrolled(context, goal)
+        if self.effort >= _LEAST_FOR_MOVES and (block := denominators.first(context, searching.poly)):
+            same = replace(self, effort=min(self.effort, _FIRST_TRY), moves=min(self.moves, 1))
+            yield partial(denominators.by_clearing, context, goal, searching.poly, block, same)
         lemmas = list(islice(backward.applications(context, goal), 4)) if deliberate else []
         shallow = Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0)
         yield from (partial(shallow._by_lemma, context, goal, lemma) for lemma in lemmas)
