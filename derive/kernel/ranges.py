@@ -23,11 +23,19 @@ def is_natural(index: Index) -> bool:
     return natural(*form((index, 1)))
 
 
-def _margins(atom: Atom) -> list[Index]:
+def margins(atom: Atom) -> list[Index]:
     """The times that are at least 0 exactly if a comparison holds."""
     if atom[0] == BELOW:
         return [gap(*atom[1], least=1)]
     return [gap(*atom[1]), gap(*atom[1][::-1])] if atom[0] == EQUAL else []
+
+
+def follows(atom: Atom, known: list[Index]) -> bool | None:
+    """Whether a comparison holds where some times are at least 0, if they plainly settle it."""
+    own = margins(atom)
+    if any(is_natural(gap(x, time(*form((y, -1))), 1)) for x in known for y in own):
+        return False
+    return all(any(is_natural(gap(x, y)) for x in known) for y in own) or None
 
 
 def simplified(reader: Reader, variables: list[Index], atoms: list[Atom]) -> Poly | None:
@@ -37,16 +45,13 @@ def simplified(reader: Reader, variables: list[Index], atoms: list[Atom]) -> Pol
         return reader.total(over, multiply(*more, *(reader.poly(term_of(x)) for x in factors)))
 
     for n, atom in enumerate(atoms):
-        if own := _margins(atom):
+        if margins(atom):
             rest = atoms[:n] + atoms[n + 1 :]
-            known = [margin for other in rest for margin in _margins(other)]
-            if any(is_natural(gap(x, time(*form((y, -1))), 1)) for x in known for y in own):
-                return {}
-            if all(any(is_natural(gap(x, y)) for x in known) for y in own):
-                return total(variables, rest)
+            if (holds := follows(atom, [x for other in rest for x in margins(other)])) is not None:
+                return total(variables, rest) if holds else {}
             for low, high in (atom[1], atom[1][::-1]) if atom[0] == EQUAL else ():
                 if high[0] and not high[1] and high not in inside(low):  # Compare with its value.
-                    moved = [rename(x, {high: low}) if _margins(x) else x for x in rest]
+                    moved = [rename(x, {high: low}) if margins(x) else x for x in rest]
                     if moved != rest:
                         return total(variables, [atom, *moved])
                 for m in (m for m, w in form((low, 1))[1].items() if m in variables and w == 1):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from math import inf
+from typing import Any
 
 from ..kernel import KernelError, Step
 from ..kernel.atoms import term_of
@@ -19,7 +20,7 @@ from ..terms import Term, in_order, lift, substitute, subterms, var
 from . import backward, denominators, extremes, means, offsets, steps, structure, termwise
 from .clauses import RELATIONS, Clause, Unproved
 from .context import Context
-from .derivation import Note
+from .notes import Note, closing_words
 from .search import Search
 from .triggers import Match, completed, made
 from .unrolling import UNROLLING_EFFORT, Unrolling, has_sums_over_time, is_about_paths, is_unrolled
@@ -104,7 +105,7 @@ class Tactics:
                 )
             for fact in context.same_indices:
                 if fact.literal.args[0] in subterms(goal):
-                    yield partial(structure.by_rewriting, context, goal, fact, self)
+                    yield partial(self.closing, structure.by_rewriting, context, goal, fact, self)
             yield from self._relation(context, goal, weaker)
         else:
             yield from (
@@ -116,15 +117,15 @@ class Tactics:
                 )
                 yield lambda: context.settle(steps.step("smooth", goal.args[0]), self.effort)
             elif goal.op == "defined":
-                yield lambda: structure.by_definition(context, goal, self)
+                yield lambda: self.closing(structure.by_definition, context, goal, self)
             elif goal.op == "exists":
                 for values in _guesses(context, goal):
-                    yield partial(structure.by_witness, context, goal, values, weaker)
+                    yield partial(self.closing, structure.by_witness, context, goal, values, weaker)
             elif goal.op == "ne" and not isinstance(goal.args[0].sort, IndexSet):
                 for sides in (goal.args[::-1], goal.args):
                     yield partial(self._unequal, context, goal, Term("lt", sides))
             if goal.op in ("ne", "not") and self.effort >= _LEAST_FOR_MOVES:
-                yield lambda: structure.by_contradiction(context, goal, weaker)
+                yield lambda: self.closing(structure.by_contradiction, context, goal, weaker)
 
     def _relation(
         self, context: Context, goal: Term, weaker: Tactics
@@ -149,7 +150,7 @@ class Tactics:
         def search(effort: int, depth: float = inf) -> Step | None:
             solution = searching.run(min(effort, self.effort), depth)
             if solution is not None and self.notes is not None:
-                self.notes.append(Note(goal, solution))
+                self.notes.append(Note(context, solution.proof, solution))
             return solution and solution.proof
 
         weights = context.parameters.evaluated(searching.poly, 1)
@@ -164,7 +165,7 @@ class Tactics:
         yield lambda: search(_GLANCE, _NEAR if node is not None or times or at_once else inf)
         yield from (partial(weaker.induction, context, goal, on, lambda _: weaker) for on in times)
         if node is not None:
-            yield lambda: extremes.by_entries(context, goal, node, self)
+            yield lambda: self.closing(extremes.by_entries, context, goal, node, self)
             if self.notes is not None:
                 yield lambda: search(2 * _GLANCE)
             return
@@ -199,7 +200,7 @@ class Tactics:
             rest = self.first(context, goal, iter(ways))
             solution = unrolling.given(rest) if rest else unrolling.run(UNROLLING_EFFORT // 2)
         if solution is not None and self.notes is not None:
-            self.notes.append(Note(goal, solution))
+            self.notes.append(Note(context, solution.proof, solution))
         return solution and solution.proof
 
     def _by_steps(
@@ -229,7 +230,7 @@ class Tactics:
     def _by_mean(self, context: Context, goal: Term, bound: means.Bound) -> Step | None:
         proof = means.by_bound(context, goal, bound, Tactics(_FIRST_TRY, self.notes, 2), self)
         if proof is not None and self.notes is not None:
-            self.notes.append(Note(goal, reason=bound.reason))
+            self.notes.append(Note(context, proof, reason=bound.reason))
         return proof
 
     def _moves(
@@ -247,18 +248,18 @@ class Tactics:
             if not context.recall(key(on)) and not context.recall(key(~on))
         ]
         if undecided:
-            yield lambda: structure.by_cases(context, undecided[0], goal, self.or_vacuous)
+            yield partial(self.closing, structure.by_cases, context, undecided[0], goal, self.or_vacuous)
         if not main:
             return
         if _has_cases(goal) and (index := termwise.summed_index(goal)):
-            yield lambda: termwise.by_terms(
-                context, goal, index, replace(self, moves=self.moves + 1)
+            yield lambda: self.closing(
+                termwise.by_terms, context, goal, index, replace(self, moves=self.moves + 1)
             )
         if goal.op == "eq" and (context.has_bounds or _has_extremes(goal)):
-            yield lambda: structure.both_ways(context, goal, self)
+            yield lambda: self.closing(structure.both_ways, context, goal, self)
         if goal is not FALSE and (goal.op == "lt" or not poly.keys() - {()} or context.has_bounds):
-            yield lambda: structure.by_contradiction(
-                context, goal, Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0)
+            yield lambda: self.closing(
+                structure.by_contradiction, context, goal, Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0)
             )
         for on in () if _has_recurrence(context, goal) else _times(goal):
             yield partial(self.induction, context, goal, on, lambda name: self)
@@ -266,17 +267,14 @@ class Tactics:
     def induction(
         self, context: Context, goal: Term, on: Variable, step: Callable[[Variable], structure.Then]
     ) -> Step | None:
-        def base(inner: Context, statement: Term) -> Step | None:
-            self.say(f"By induction on {on.name}. At 0:")
-            proof = self(inner, statement)
-            self.say("The step:")
-            return proof
+        return self.closing(structure.by_induction, context, on, goal, self, step)
 
-        return structure.by_induction(context, on, goal, base, step)
-
-    def say(self, words: str) -> None:
-        if self.notes is not None:
-            self.notes.append(Note(words=words))
+    def closing(self, move: Callable[..., Step | None], context: Context, *rest: Any) -> Step | None:
+        """Make a move, such as a split into cases, and note what its parts add up to."""
+        proof = move(context, *rest)
+        if proof is not None and self.notes is not None:
+            self.notes.append(Note(context, proof, reason=closing_words(move.__name__, rest)))
+        return proof
 
     def or_vacuous(
         self, context: Context, goal: Term, then: structure.Then | None = None
@@ -298,7 +296,7 @@ class Tactics:
             return None
         proof = context.settle(fact.proof(), self.effort // 2)
         if self.notes is not None:
-            self.notes.append(Note(goal, reason=fact.reason))
+            self.notes.append(Note(context, proof, reason=fact.reason))
         return proof
 
     def _by_lemma(self, context: Context, goal: Term, lemma: backward.Application) -> Step | None:
@@ -308,7 +306,7 @@ class Tactics:
         proof = steps.combine(goal, [steps.product(lemma.fact.proof(), factor=lemma.factor)])
         proof = context.settle(proof, 80)
         if self.notes is not None:
-            self.notes.append(Note(goal, reason=lemma.fact.reason))
+            self.notes.append(Note(context, proof, reason=lemma.fact.reason))
         return proof
 
     def _unequal(self, context: Context, goal: Term, strict: Term) -> Step | None:

@@ -17,15 +17,15 @@ from math import inf
 
 from ..kernel import KernelError, Step, axioms
 from ..kernel.atoms import Index, form, head, inside, sort_of, term_of
-from ..kernel.normal import normal
+from ..kernel.normal import Reader, normal
 from ..kernel.polynomial import Monomial, Poly, add, multiply, opened, scale, summed, written
-from ..kernel.ranges import BELOW, EQUAL
+from ..kernel.ranges import BELOW, EQUAL, follows, gap, margins
 from ..kernel.rules import difference
 from ..notation import Eq
 from ..sorts import TIME, Variable
-from ..terms import Term, forall, fresh_copies, head_of, in_order, lam, var
+from ..terms import Term, forall, fresh_copies, head_of, in_order, lam, var, variable_of
 from . import congruence, sources, steps, sums, support
-from .clauses import Clause, Reason, heads_in, proved_clause
+from .clauses import RELATIONS, Clause, Reason, heads_in, proved_clause
 from .context import Context
 from .matching import Pattern, occurrences
 from .rows import Instance, Row, holds, settled
@@ -38,6 +38,7 @@ _OVER_TIME = ("expect", "series", "partial_sum", "product", "matrix_power")
 _CLOSED = ("max", "min", "argmax", "sup", "inf", "abs", "pinv", "inverse")  # Rewriting stops here.
 UNROLLING_EFFORT = 300  # Rows.
 _SIDE_EFFORT = 80
+_RANGE_EFFORT = 20
 _MAX_GUESSES = 2  # Ways to choose the indices that a match leaves open.
 _MAX_DEPTH = 3.0  # Of shifts and splits, one after another.
 
@@ -75,6 +76,13 @@ def _reaches(term: Term, inline: bool) -> bool:
     )
 
 
+def is_unrolled(poly: Poly) -> bool:
+    """Whether a normal form has sums over time, or powers of a matrix, or nothing folded."""
+    kinds = {kind_of(number)[0] for number in heads_in(poly)}
+    times = (sort_of(x) == TIME for monomial in poly for block in monomial for x in summed(block))
+    return "matrix_power" in kinds or "defined" not in kinds or any(times)
+
+
 class Unrolling(Search):
     """The search for an equation."""
 
@@ -86,6 +94,7 @@ class Unrolling(Search):
         self.standing: list[_Rule] = []
         self.hypotheses: list[_Rule] = []
         self.times = [x for x in self.ground if sort_of(x) == TIME]
+        self.margins: list[Index] = []  # Sums of times that are known to be at least 0.
         self.left: Poly | None = None
         for fact in (clause for clause in context.known if not clause.families):
             self._know(fact)
@@ -135,12 +144,19 @@ class Unrolling(Search):
         return self._attempt()
 
     def _know(self, fact: Clause) -> None:
+        literal = fact.literal
+        if literal.op in RELATIONS and all(side.sort == TIME for side in literal.args):
+            if not fact.premises and not fact.schematic:
+                low, high = map(Reader(literal).index, literal.args)
+                self.margins += [gap(low, high, literal.op == "lt")]
+                self.margins += [gap(high, low)] * (literal.op == "eq")
+            return
         for x in support.on_support(fact):
             if x.literal.op == "eq":
                 self.standing += self._rules(x, x.literal.args[1])
         if fact.literal.op == "eq" and not fact.reason.routine:
             self.hypotheses += self._rules(fact, difference(fact.literal))
-        elif fact.literal.op == "eq" and not fact.premises and fact.literal.args[0].sort != TIME:
+        elif fact.literal.op == "eq" and not fact.premises:
             self.standing += self._rules(fact, fact.literal.args[0])
 
     def _rules(self, fact: Clause, side: Term) -> list[_Rule]:
@@ -259,15 +275,18 @@ class Unrolling(Search):
         """Rows that drop a comparison of times which the hypotheses settle."""
         variables, atoms = opened(monomial, self.taken)
         for n, atom in enumerate(atoms):
-            statement = term_of(atom).args[0] if atom[0] in (BELOW, EQUAL) else None
-            if statement is not None and not statement.free.isdisjoint(self.context.fixed):
-                summed = [term_of(v).data for v in variables if v in inside(atom)]
-                for name, claim in (("indicator-false", ~statement), ("indicator-true", statement)):
-                    if known := self.context.solve(forall(summed, claim), 12):
-                        rule = steps.axiom(name, {axioms.fact.data: statement})
-                        proof = steps.step("apply", rule, steps.specialise(known, map(var, summed)))
-                        one = Instance(proved_clause(proof, _RANGE), ())
-                        yield Row(tuple(variables), (one,), (*atoms[:n], *atoms[n + 1 :]))
+            if margins(atom) and (true := follows(atom, self.margins)) is not None:
+                statement, over = (
+                    term_of(atom).args[0],
+                    [term_of(v) for v in variables if v in inside(atom)],
+                )
+                claim = forall(map(variable_of, over), statement if true else ~statement)
+                if known := self.context.solve(claim, _RANGE_EFFORT):
+                    name = "indicator-true" if true else "indicator-false"
+                    rule = steps.axiom(name, {axioms.fact.data: statement})
+                    proof = steps.step("apply", rule, steps.specialise(known, over))
+                    one = Instance(proved_clause(proof, _RANGE), ())
+                    yield Row(tuple(variables), (one,), (*atoms[:n], *atoms[n + 1 :]))
 
     def _leftover(self, poly: Poly, depth: float) -> Poly:
         """What rewriting leaves of a polynomial. Each of its monomials is worked on in turn."""
