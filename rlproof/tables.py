@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from derive.sorts import Variable, domain_of
+from derive.sorts import Variable
 from derive.standing import named_indices
 from derive.terms import Term, var
 
@@ -40,10 +40,11 @@ def tables(found: Counterexample) -> tuple[Table, ...]:
 
 def _given(found: Counterexample, name: str) -> Table:
     family, value, note = var(found.variables[name]), found.values[name], found.notes.get(name, "")
-    if _depth(value) != len(domain_of(family.sort)):
-        return Table(family, (), ((),), ((_written(value),),), note)
     indices = named_indices(family)
-    return _table(family(*map(var, indices)) if indices else family, indices, value, note)
+    title = family(*map(var, indices)) if indices else family
+    if _depth(value) != len(indices):
+        return Table(title, (), ((),), ((_written(value),),), note)
+    return _table(title, indices, value, note)
 
 
 def _table(

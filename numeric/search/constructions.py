@@ -68,8 +68,21 @@ def _entry(variable: Variable, indices: tuple[Variable, ...], *more: Term) -> Te
 
 def definitions(fact: Fact) -> list[tuple[Variable, Construction]]:
     """Each way to read a fact as the definition of one of its variables."""
+    fact = _unguarded(fact)
     found = (_definition(fact, *reading) for reading in fact.readings())
     return [each for each in found if each is not None]
+
+
+def _unguarded(fact: Fact) -> Fact:
+    """A fact about every t ≥ 1 as one about t + 1 for every t, and likewise for later starts."""
+    if fact.body.op == "implies":
+        guard, body = fact.body.args
+        for relation, left, right in Fact((), guard).readings():
+            time, is_start = head_of(left), right.op == "num" and right.sort == TIME
+            if relation in ("ge", "gt") and time in fact.bound and left.sort == TIME and is_start:
+                first = max(0, right.data + (relation == "gt"))
+                return Fact(fact.bound, body.where({left: left + first}) if first else body)
+    return fact
 
 
 def _definition(
@@ -132,10 +145,12 @@ def has_value(variable: Variable) -> list[Fact]:
 
 def _shifted(time: Term) -> tuple[Variable | None, int]:
     """A time as a variable plus a constant."""
-    if time.op == "add":
-        for moving, shift in (time.args, time.args[::-1]):
-            if shift.op == "num":
-                return head_of(moving), int(shift.data)
+    if time.op in ("add", "sub"):
+        sign = 1 if time.op == "add" else -1
+        moving, shift = time.args[::-1] if time.args[0].op == "num" and sign > 0 else time.args
+        if shift.op == "num":
+            variable, before = _shifted(moving)
+            return variable, before + sign * int(shift.data)
     return head_of(time), 0
 
 
@@ -197,7 +212,5 @@ def function(variable: Variable, domain: Domain) -> Construction:
     else:
         y = _feature(variable, "v", arguments, parts)
         body, note = c + z + y * z + y * y * y, "c + z + yz + y³"
-    linear = "z = u·x and y = v·x" if "y" in note else "z = u·x"
-    return Construction(
-        lam(arguments, body), parts, f"at the argument x it is {note}, with {linear}"
-    )
+    linear = "z = u·θ and y = v·θ" if "y" in note else "z = u·θ"
+    return Construction(lam(arguments, body), parts, f"it is {note}, with {linear}")

@@ -13,7 +13,19 @@ from flint import arb, ctx
 from derive.notation import is_running_index
 from derive.signature import RELATIONS
 from derive.sorts import PROP, REAL, TIME, IndexSet, Sort, Variable, domain_of, value_sort
-from derive.terms import Term, alpha, forall, head_of, in_order, lam, subterms, unfold, var
+from derive.standing import named_indices
+from derive.terms import (
+    Term,
+    alpha,
+    forall,
+    fresh_copies,
+    head_of,
+    in_order,
+    lam,
+    subterms,
+    unfold,
+    var,
+)
 from numeric.evaluate import Unsupported
 from numeric.evaluate.axes import CLOCK, Axis, Time
 from numeric.evaluate.families import Scope
@@ -101,9 +113,12 @@ class _Reader:
         """The named quantities in a relation, after those that they are defined by."""
         known, seen = {*self.problem.variables, *self.indices}, set[Term]()
         named = [node for node in subterms(relation) if self._is_named(node)]
-        inner = [node for term in named if term.op == "defined" for node in subterms(unfold(term))]
+        inner: list[Term] = []
+        for _ in range(2):
+            bodies = (unfold(term) for term in inner or named if term.op == "defined")
+            inner += [node for body in bodies for node in subterms(body) if self._is_named(node)]
         spare = max(0, _QUANTITIES - len(named))
-        inner = [node for node in inner if self._is_named(node) and node not in named]
+        inner = [node for node in inner if node not in named]
         for terms, most in ((inner, spare), (named, _QUANTITIES)):
             yield from islice(filter(None, (self._quantity(t, known, seen) for t in terms)), most)
 
@@ -123,6 +138,10 @@ class _Reader:
         if not term.free <= known.union(over) or (key := alpha(lam(over, term))) in seen:
             return None
         seen.add(key)
+        if term.op == "var" and over:
+            family = lam(over, term)
+            over = tuple(fresh_copies(named_indices(family), family.free))
+            term = family(*map(var, over))
         if np.prod([self.run.sizes[str(v.sort)] for v in over]) <= _ENTRIES:
             with suppress(Unsupported):
                 values = self.table(term, over)
@@ -162,7 +181,7 @@ def describe(setting: Setting, run: Run, stored: bool = False) -> Counterexample
         relation=relation,
         lhs=lhs,
         rhs=rhs,
-        exact=not any(isinstance(x, arb) for value in run.known() for x in value.flat[:64]),
+        exact=not any(isinstance(x, arb) for value in sides or run.known() for x in value.flat),
         quantities=tuple(reader.quantities(relation)),
         notes=notes,
         stored=stored,

@@ -125,7 +125,10 @@ class _Examination:
             self._climb(population, min(_CLIMB, budget - spent))
 
     def _climb(self, population: Population, rounds: int, until_met: bool = False) -> None:
-        for batch in population.climb(rounds // population.setting.program.weight):
+        program = population.setting.program
+        if program.guide is program.truth and population.share > 0.4:
+            rounds //= 3  # An equation has no margin to follow.
+        for batch in population.climb(rounds // program.weight):
             self._record(population.setting, batch, counted=until_met)
             if until_met and population.passed:
                 break

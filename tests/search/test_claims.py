@@ -130,6 +130,11 @@ PAIRS = {
         Eq(sequence(n), (1 - rate**n) * c),
         [*averaging, Eq(sequence(0), 0)],
     ),
+    "recursion on the step before": (
+        Eq(sequence(n), sequence(0) + n * c),
+        Eq(sequence(n), sequence(0) + (n - 1) * c),
+        [Implies(t >= 1, Eq(sequence(t), sequence(t - 1) + c))],
+    ),
     "decay": (
         sequence(n) <= gamma**n * sequence(0),
         sequence(n) >= gamma**n * sequence(0),
