@@ -122,6 +122,7 @@ topic.lemma(
                     ),
                 ),
             ),
+            Use("policy-gradient"),
         ],
     ),
 )
@@ -233,6 +234,7 @@ topic.theorem(
             Use("baseline-keeps-mean"),
             Use("baseline-keeps-mean", {B: Lambda(s, B_star(s))}),
             Eq(mean_size * B_star(s), Mean(size * Q[pi_theta](s, a), (a, pi_theta(a | s)))),
+            on_policy(size * (B(s) - B_star(s)) ** 2) >= 0,
         ],
     ),
     Origin.REPAIRED,

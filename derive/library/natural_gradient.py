@@ -136,12 +136,18 @@ topic.lemma(
     ),
 )
 topic.lemma(
+    "curvature-is-a-form",
+    Claim(
+        And(Eq(gFg, quadratic(fisher, natural)), gFg >= 0), by=[Use("definite-form", {w: natural})]
+    ),
+)
+topic.lemma(
     "curvature-is-positive",
     Claim(
         gFg > 0,
         given=[Ne(grad, 0)],
         by=[
-            Eq(gFg, quadratic(fisher, natural)),
+            Use("curvature-is-a-form"),
             Cases(gFg > 0),
             Have(Eq(natural, 0), (Use("definite-form", {w: natural}),)),
             Have(Eq(grad, 0), (Eq(grad, fisher @ natural),)),
@@ -359,7 +365,9 @@ topic.lemma(
         by=[
             Eq(_curvature, quadratic(critics.fisher, critics.natural)),
             Cases(_curvature > 0),
-            Have(Eq(critics.gradient, 0), (Use("flat-direction", {w: critics.natural}),)),
+            Use("flat-direction", {w: critics.natural}),
+            Use("gradient-in-fisher-range"),
+            Eq(critics.gradient, 0),
         ],
     ),
 )
@@ -400,7 +408,20 @@ topic.theorem(
                 ),
             ),
             Implies(Eq(critics.gradient, 0), And(*maximises(no_step, _gain, _within, False))),
-        )
+        ),
+        by=[
+            Have(
+                Implies(
+                    Ne(critics.gradient, 0),
+                    And(
+                        _curvature > 0,
+                        *maximises(_singular_scale * critics.natural, _gain, _within, False),
+                    ),
+                ),
+                (Have(_curvature > 0, (Use("singular-curvature"),)), Use("singular-step-is-best")),
+            ),
+            Use("gradient-in-fisher-range"),
+        ],
     ),
     Origin.REPAIRED,
     note="Here g and F are the policy's own, weighted by one visitation.",
@@ -417,6 +438,10 @@ _tabular_fisher = Mean(
     _score(s, a) * _score(s1, a1), (s2, d[tabular](s2)), (_a2, tabular(_a2 | s2))
 )
 
+topic.lemma(
+    "softmax-advantage-fit",
+    Claim(Eq(A[tabular](s2, _a2), Sum(_score(s1, a1) * A[tabular](s1, a1), s1, a1))),
+)
 topic.theorem(
     "softmax-natural-gradient",
     "The natural gradient of a tabular softmax policy is its advantage",
@@ -425,6 +450,7 @@ topic.theorem(
         Eq(
             Sum(_tabular_fisher * A[tabular](s1, a1), s1, a1),
             (1 - gamma) * Grad(J[tabular], logits(s, a)),
-        )
+        ),
+        by=[Use("softmax-advantage-fit"), Use("softmax-policy-gradient")],
     ),
 )

@@ -5,11 +5,11 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from ..claim import Cases, Claim, Have
-from ..definitions import TV, J, T_star
-from ..notation import And, Eq, Family, Implies, Indicator, Lambda, Ne, define
-from ..symbols import Actions, P, States, a, gamma, mu, r, s, s1
-from ..terms import Term
+from ..claim import Cases, Claim, Have, Use
+from ..definitions import TV, J, P_pi, T_star, V, r_pi
+from ..notation import And, Eq, Family, Implies, Indicator, Lambda, Ne, Sum, define
+from ..symbols import Actions, P, States, a, gamma, mu, pi, r, s, s1
+from ..terms import Term, lift
 from .entry import Origin, Topic
 from .letters import best_action, delta, deterministic, m, named_policy, norm, this_action
 from .sources import slide
@@ -101,37 +101,62 @@ topic.theorem(
     ),
     Origin.IMPLICIT,
 )
+_changes = is_left * (1 - goes_left) + (1 - is_left) * goes_left
+_stays = 3 * is_left * goes_left + (1 - is_left) * (1 - goes_left)
+
+
+def halved(statement: Term, name: str, reward: Term) -> Term:
+    return two_rooms(statement, name, reward).where({gamma: HALF})
+
+
+_next = Family("next", States, kind="distribution", latex="p")
+topic.lemma(
+    "value-without-memory",
+    Claim(
+        Eq(J[pi], Sum((mu(s) + gamma * _next(s) / (1 - gamma)) * r_pi[pi](s), s)),
+        given=[Eq(P_pi[pi](s, s1), _next(s1))],
+        by=[Eq(V[pi](s), r_pi[pi](s) + gamma * Sum(_next(s1) * r_pi[pi](s1), s1) / (1 - gamma))],
+    ),
+)
+
+
+def solved(chance: Term | Fraction | int, policy: Term, name: str, reward: Term) -> Use:
+    """The objective of a policy that goes left with this chance, wherever it is."""
+    model = {x: halved(x, name, reward) for x in (P, r, mu, gamma)}
+    arrival = chance * _on_left + (lift(1) - chance) * _on_right
+    return Use("value-without-memory", {**model, pi: policy, _next: arrival})
+
+
 topic.theorem(
     "stochastic-policy-needed",
     "A stochastic policy can beat every deterministic one",
     slide("Policy-based RL"),
     Claim(
-        two_rooms(
-            J[deterministic(this_action)] < J[blind(Fraction(3, 4))],
-            "change",
-            is_left * (1 - goes_left) + (1 - is_left) * goes_left,
-        ).where({gamma: HALF}),
+        halved(J[deterministic(this_action)] < J[blind(Fraction(3, 4))], "change", _changes),
         given=distinct,
+        by=[
+            solved(same(this_action, go_left), deterministic(this_action), "change", _changes),
+            solved(Fraction(3, 4), blind(Fraction(3, 4)), "change", _changes),
+        ],
     ),
     Origin.IMPLICIT,
-    note="Action a_L leads to state s_L and any other to s_R, and changing state pays 1. "
-    "The policies act alike in every state; π_m takes a_L with the chance m.",
+    note="Action a_L leads to state s_L and any other to s_R, and changing state pays 1. The policies act alike in every state; π_m takes a_L with the chance m.",
 )
 topic.theorem(
     "policy-gradient-local-optimum",
     "The objective can have a local maximum that is not global",
     slide("Policy-based RL"),
     Claim(
-        two_rooms(
+        halved(
             And(
                 Implies(And(m > 0, m <= HALF), J[blind(m)] < J[blind(0)]), J[blind(0)] < J[blind(1)]
             ),
             "stay",
-            3 * is_left * goes_left + (1 - is_left) * (1 - goes_left),
-        ).where({gamma: HALF}),
+            _stays,
+        ),
         given=distinct,
+        by=[solved(chance, blind(chance), "stay", _stays) for chance in (m, 0, 1)],
     ),
     Origin.IMPLICIT,
-    note="Action a_L leads to state s_L and any other to s_R. Staying pays 3 in s_L and 1 in s_R. "
-    "In every state, π_m takes a_L with the chance m.",
+    note="Action a_L leads to state s_L and any other to s_R. Staying pays 3 in s_L and 1 in s_R. In every state, π_m takes a_L with the chance m.",
 )

@@ -186,7 +186,9 @@ class Facts:
         if kind_of(number)[0] not in ("defined", "derivative") and number not in self.at_hand:
             return None  # A lemma of general mathematics would go on to fire on its own output.
         distance = relevance.distance(clause, self.vocabulary)
-        return None if distance is None else distance + self.reluctance
+        left, right = clause.literal.args
+        is_sign = op != "eq" and left.data == 0 and right.op == "defined"
+        return None if distance is None else distance + self.reluctance * (not is_sign)
 
     def _instantiate(self, cost: float, clause: Clause, number: int, delay: float) -> None:
         matches = instances(clause, number, self.heads, self.at_hand, self.variables)
