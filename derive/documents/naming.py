@@ -12,7 +12,7 @@ from .meaning import expressions, policies, rules
 from .meaning.attempts import Attempt, Attempts
 from .meaning.letters import among, has_letter, letter_kinds, tags, word
 from .meaning.notation import Pattern, Rule
-from .meaning.scope import Scope, Setting
+from .meaning.scope import Restated, Scope, Setting
 from .meaning.uses import Use
 from .prose import Cue
 from .syntax.tree import Node, Symbol, factors, symbols
@@ -97,25 +97,37 @@ class Naming:
 
 def _known(rule: Rule, setting: Setting) -> Known:
     symbol = rule.pattern.symbol
-    use = Use(symbol, rule.pattern.group)
+    use, before = Use(symbol, rule.pattern.group), replace(setting, standard=lambda _: Restated())
+    earlier: list[Rule] = []
 
-    def read(attempt: Attempt) -> Term | Known:
-        scope = Scope(attempt, setting)
+    def read(attempt: Attempt) -> Term | None:
+        scope = Scope(attempt, before)
         if policies.is_policy(use, scope):
-            return Known.GIVEN
-        if rules.has_match(use, scope):
-            return Known.DOCUMENTED
-        return expressions.value(rule.left, replace(scope)).term
+            return None
+        earlier[:] = rules.matching(use, scope)
+        return expressions.value(rule.left, scope).term
 
-    for attempt, found in Attempts(read):
-        if isinstance(found, Known):
-            return Known.NEW if rule.recurrence else found
-        if among(symbol, "values") and not symbol.accent and attempt.doubts and not attempt.unknown:
-            return Known.LOOSE
-        if not (attempt.unknown or attempt.doubts or attempt.constants):
-            if (found.args[0] if found.op == "lam" else found).op == "var":
-                return Known.GIVEN
+    known = _usual(symbol, Attempts(read))
+    if rule.recurrence:
+        return Known.NEW
+    documented = any(r.is_new or (r.firm and known == Known.LOOSE) for r in earlier)
+    return Known.DOCUMENTED if documented else known
+
+
+def _usual(symbol: Symbol, found: Attempts[Term | None]) -> Known:
+    """How much a symbol means in standard notation alone."""
+    for attempt, term in found:
+        if term is None:
+            return Known.GIVEN
+        if attempt.unknown or attempt.constants:
+            continue
+        if attempt.doubts:
+            if among(symbol, "values") and not symbol.accent:
+                return Known.LOOSE
+        elif (term.args[0] if term.op == "lam" else term).op == "var":
+            return Known.GIVEN
+        else:
             tagged = any(tags(symbol)) and among(symbol, "values")
-            loose = among(symbol, "loose") or among(symbol, "values") or among(symbol, "operators")
+            loose = any(among(symbol, letters) for letters in ("loose", "values", "operators"))
             return Known.LOOSE if loose and not tagged else Known.STANDARD
     return Known.NEW

@@ -27,6 +27,9 @@ from .syntax.tree import Node, Relation, Symbol, factors, items
 
 _REFERENCE = re.compile(r"\\(?:eq|c|C|auto)?ref\s*\{([^{}]*)\}")
 _LABEL = re.compile(r"\\label\s*\{([^{}]*)\}")
+_LOST = prose.Caveat(
+    "the theorem that is being proved was not found", "", frozenset(["anything"]), True
+)
 _SUPPOSING = (Cue.ASSUMES, Cue.CONDITIONS, Cue.NAMES)
 _NAMING_SIGNS = (DEFINES, "=:", r"\equiv")
 _UNDISCOUNTED = re.compile(
@@ -140,15 +143,13 @@ class _Outline:
     def _proved(self, title: str, otherwise: Context | None) -> Context:
         """The theorem that a proof with this title belongs to."""
         if names := _REFERENCE.findall(title):
-            found = self.labelled.get(names[0])
-        else:
-            found = Context()
-            for part in (self.theorem, otherwise):
-                found.extend(part or Context())
-        lost = prose.Caveat(
-            "the theorem that is being proved was not found", "", frozenset(["anything"]), True
-        )
-        return Context(caveats={lost: None}) if found is None else found
+            return self.labelled.get(names[0]) or Context(caveats={_LOST: None})
+        found = Context()
+        for part in (self.theorem, otherwise):
+            found.extend(part or Context())
+        if prose.says("numbered", title):  # Which theorem has that number is not known.
+            return Context(facts.cited(found.facts), found.caveats | {_LOST: None})
+        return found
 
     def _comment(self, comment: Comment) -> None:
         try:
@@ -434,7 +435,7 @@ class _Outline:
             )
         if naming is None or link.sign == r"\gets" or naming.known == Known.EXPLAINED:
             return
-        if naming.is_case or naming.is_equation:
+        if (naming.is_case and link.sign == "=") or naming.is_equation:
             if link.role != Role.CLAIM and not naming.is_case and chain.relation is not None:
                 equation = Relation(chain.relation.sides[:2], ("=",))
                 self.section.said.facts.append(Fact(equation, naming.known == Known.NEW))

@@ -102,6 +102,9 @@ def read(symbol: Symbol, rest: Factors, scope: Scope) -> Read | None:
         end = len(rest)
     if end < len(rest) and isinstance(rest[end - 1], Symbol) and isinstance(rest[end], Group):
         end += 1
+    if end < len(rest) and symbol.name != r"\prod":
+        whole = ["the whole product", "only the factors that depend on it"]
+        end = len(rest) if scope.attempt.choose(f"{symbol} takes", whole) == whole[0] else end
     return _over(symbol, rest[:end], scope), rest[end:]
 
 

@@ -342,7 +342,7 @@ def _weight(
         listed = (*written, *conditions)
         group = Group("(", Listing(listed, tuple(marks)) if marks else first)
         use = Use(law, group)
-        known = fits(use, inner) or rules.has_match(use, inner) or policies.is_policy(use, inner)
+        known = fits(use, inner) or rules.matching(use, inner) or policies.is_policy(use, inner)
         if not known and not among(law, "transitions"):
             return _any_distribution(law, variables, outer)
         weight = expressions.value(Row((law, group)), inner).number()

@@ -277,7 +277,7 @@ def _takes(symbol: Symbol, group: Group, scope: Scope) -> bool:
     """Whether a bracket holds the arguments of the symbol before it, and is not a factor."""
     if symbol.name == r"\gamma" or rules.is_operator(symbol, scope):
         return False
-    if isinstance(group.inner, Listing) or rules.has_match(Use(symbol, group), scope):
+    if isinstance(group.inner, Listing) or rules.matching(Use(symbol, group), scope):
         return True
     kinds = set(indices.kinds(group.inner, scope))
     if kinds - {"time"} and not isinstance(group.inner, Terms):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...sorts import REAL, Variable, domain_of
 from ...terms import Term, in_order, lam, substitute, var, variable_of
 from ..errors import Unreadable
-from ..syntax.tree import Group, Node, Quotient, Relation, Symbol, factors, is_named, row, walk
+from ..syntax.tree import Group, Node, Quotient, Relation, Row, Symbol, factors, is_named, row, walk
 from . import arrays, expressions, indices, policies, unknowns
 from .arrays import Array, dummies, family
 from .letters import PI, THETA, among, has_letter, tags, word
@@ -80,6 +80,10 @@ def read(symbol: Symbol, rest: Factors, scope: Scope) -> Read | None:
         raise Unreadable(f"{symbol} is not understood")
     scope.attempt.learn("differentiated")
     target = symbol.subs[0] if symbol.subs else _implied(scope)
+    if isinstance(target, Row) and len(target.factors) == 2:
+        head, group = target.factors
+        if isinstance(head, Symbol) and isinstance(group, Group):
+            target = replace(head, subs=(*head.subs, group.inner))
     if not isinstance(target, Symbol):
         raise Unreadable(f"the derivative by {target} is not understood")
     point = parameter_entry(Use(target), scope)

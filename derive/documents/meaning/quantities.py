@@ -115,7 +115,8 @@ def _value_to_go(fit: Fit, scope: Scope, *at: Term) -> Term:
         last = last - 1
     if scope.is_closed(when):
         scope.attempt.conditions[when <= last] = None
-    return _to_go(fit, scope, at, when, last)
+    total = _to_go(fit, scope, at, when, last)
+    return total - _to_go(fit, scope, at[:1], when, last) if fit.use.symbol.name == "A" else total
 
 
 def _objective(fit: Fit, scope: Scope) -> Term:

@@ -130,8 +130,8 @@ def is_member(symbol: Symbol, scope: Scope) -> bool:
     return timed and any(rule.recurrence for rule in found)
 
 
-def has_match(use: Use, scope: Scope) -> bool:
-    return next(_matches(use, scope), None) is not None
+def matching(use: Use, scope: Scope) -> list[Rule]:
+    return [match.rule for match in _matches(use, scope)]
 
 
 def _matches(use: Use, scope: Scope) -> Iterator[Match]:

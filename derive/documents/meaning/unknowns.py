@@ -36,6 +36,8 @@ def has_vectors(scope: Scope) -> bool:
                 return True
         if isinstance(node, Group) and node.opener in (r"\|", r"\langle"):
             return True
+        if isinstance(node, Symbol) and node.name == r"\theta" and word(node)[-2:] in ("_i", "_j"):
+            return True
     return bool(scope.attempt.fact("vectors"))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -38,6 +39,7 @@ _KINDS = {
     **{",": "MARK", ";": "MARK", "+": "SIGN", "-": "SIGN", "^": "SCRIPT", "_": "SCRIPT"},
     **{"'": "PRIME", r"\frac": "_FRAC", r"\sqrt": "_SQRT", "{": "_BEGIN", "}": "_END"},
 }
+_OPERATORS = (r"\sum", r"\max", r"\min", r"\sup", r"\inf", r"\log", r"\exp", r"\cdot", "/")
 _SIDED = {r"\lvert": "|", r"\rvert": "|", r"\lVert": r"\|", r"\rVert": r"\|"}
 
 
@@ -56,9 +58,17 @@ def parse(tokens: Sequence[Token]) -> Node:
 
 @lru_cache(maxsize=4096)
 def _parse(texts: tuple[str, ...]) -> Node:
-    lexemes = list(_lexemes(texts))
     try:
-        tree: Any = _parser().parse(lexemes)  # type: ignore[arg-type]
+        return _tree(_double_bars(texts))
+    except Unreadable as error:
+        with suppress(Unreadable):  # As in ||x| − y|, two bars may be two brackets.
+            return _tree(list(texts))
+        raise error from None
+
+
+def _tree(texts: list[str]) -> Node:
+    try:
+        tree: Any = _parser().parse(list(_lexemes(texts)))  # type: ignore[arg-type]
     except UnexpectedInput as error:
         found = str(getattr(error, "token", ""))
         where = f"at {found}" if found else "at its end"
@@ -66,17 +76,17 @@ def _parse(texts: tuple[str, ...]) -> Node:
     return tree
 
 
-def _lexemes(texts: Sequence[str]) -> Iterator[Lexeme]:
+def _lexemes(texts: list[str]) -> Iterator[Lexeme]:
     """Give each token its kind. A bar opens, closes or separates, by what surrounds it."""
-    texts = _double_bars(texts)
     opened: list[str] = []
-    kind = ""
+    kind, heads = "", [""]  # For each open bracket, the last name or bracket within it.
     for at, text in enumerate(texts):
         bar = _SIDED.get(text, text)
         if text == r"\mid":
             kind, text = "MARK", "|"
         elif bar in ("|", r"\|"):
             after_operand = kind in ("NAME", "NUMBER", "_CLOSE", "_END", "PRIME")
+            after_operand &= heads[-1] not in _OPERATORS
             inside = bool(opened) and opened[-1] == bar
             if inside and (text[:2] == r"\r" or (text == bar and after_operand)):
                 kind = "_CLOSE"
@@ -93,12 +103,17 @@ def _lexemes(texts: Sequence[str]) -> Iterator[Lexeme]:
             kind = _KINDS.get(text) or ("NUMBER" if text[0] in "0123456789" else "NAME")
         if kind in ("OPEN", "_BEGIN"):
             opened.append(text)
+            heads[-1] = heads[-1] if kind == "_BEGIN" else ""
+            heads.append("")
             if len(opened) > limits.NESTING:
                 raise Unreadable(f"the formula is nested past the limit of {limits.NESTING}")
         elif kind in ("_CLOSE", "_END"):
             if not opened:
                 raise Unreadable(f"the bracket {text} closes nothing")
             opened.pop()
+            heads.pop()
+        elif kind not in ("SCRIPT", "PRIME"):
+            heads[-1] = text
         yield Lexeme(kind, r"\cdot" if text == "." else text)
     if opened:
         raise Unreadable(f"the bracket {opened[-1]} is never closed")
