@@ -53,8 +53,9 @@ def bounds(goal: Term) -> Iterator[Bound]:
     gaps = [x - y for x, y in combinations(bases, 2)] or [x - mean(x) for x in bases]
     for gap in gaps[:3]:
         yield Bound(mean(gap * gap), SQUARE, gap, centres if len(centres) == 2 else ())
-    if not centres:
-        yield Bound(mean(inner(difference(goal))), _PATHWISE)
+    body = inner(difference(goal))
+    if not centres and all(node.op != "expect" for node in subterms(body)):
+        yield Bound(mean(body), _PATHWISE)
 
 
 def by_bound(

@@ -159,7 +159,7 @@ class Tactics:
         times = _times(goal) if deliberate and _has_recurrence(context, goal) else []
         unrolls = self.effort > 2 * _GLANCE and is_about_paths(goal)
         at_once = unrolls and has_sums_over_time(goal) and (goal.op == "eq" or means.within(goal))
-        if at_once and not times and is_unrolled(searching.poly):
+        if at_once and goal.op == "eq" and not times and is_unrolled(searching.poly):
             yield lambda: self._unrolled(context, goal)  # No lemma would make the proof shorter.
             unrolls = at_once = False
         yield lambda: search(_GLANCE, _NEAR if node is not None or times or at_once else inf)
@@ -171,7 +171,9 @@ class Tactics:
             return
         if at_once:
             yield lambda: self._unrolled(context, goal)
-        if self.effort >= _LEAST_FOR_MOVES and (block := denominators.first(context, searching.poly)):
+        if self.effort >= _LEAST_FOR_MOVES and (
+            block := denominators.first(context, searching.poly)
+        ):
             same = replace(self, effort=min(self.effort, _FIRST_TRY), moves=min(self.moves, 1))
             yield partial(denominators.by_clearing, context, goal, searching.poly, block, same)
         lemmas = list(islice(backward.applications(context, goal), 4)) if deliberate else []
@@ -179,7 +181,7 @@ class Tactics:
         yield from (partial(shallow._by_lemma, context, goal, lemma) for lemma in lemmas)
         yield lambda: search(_FIRST_TRY)
         if unrolls and not at_once:
-            yield lambda: self._unrolled(context, goal)
+            yield lambda: self._unrolled(context, goal, 2 * _GLANCE)
         deeper = replace(weaker, moves=0)
         yield from (partial(deeper._by_lemma, context, goal, lemma) for lemma in lemmas)
         if self.moves > 0 and self.effort >= _LEAST_FOR_MOVES:
@@ -187,7 +189,7 @@ class Tactics:
         if self.effort > _FIRST_TRY:
             yield lambda: search(self.effort)
 
-    def _unrolled(self, context: Context, goal: Term) -> Step | None:
+    def _unrolled(self, context: Context, goal: Term, rows: int = UNROLLING_EFFORT) -> Step | None:
         """By the direct search, and if need be by an induction on what it leaves."""
         if goal.op != "eq":
             direct = replace(self, direct=True)
@@ -195,10 +197,10 @@ class Tactics:
             return self.first(context, goal, ways) if goal.op == "le" else None
         unrolling = Unrolling(context, goal, UNROLLING_EFFORT)
         ways = list(self._by_steps(context, unrolling)) if self.moves > 0 else []
-        solution = unrolling.run(unrolling.built + 10 if ways else UNROLLING_EFFORT)
+        solution = unrolling.run(unrolling.built + (10 if ways else rows))
         if solution is None and ways:
             rest = self.first(context, goal, iter(ways))
-            solution = unrolling.given(rest) if rest else unrolling.run(UNROLLING_EFFORT // 2)
+            solution = unrolling.given(rest) if rest else unrolling.run(rows // 2)
         if solution is not None and self.notes is not None:
             self.notes.append(Note(context, solution.proof, solution))
         return solution and solution.proof
@@ -248,7 +250,9 @@ class Tactics:
             if not context.recall(key(on)) and not context.recall(key(~on))
         ]
         if undecided:
-            yield partial(self.closing, structure.by_cases, context, undecided[0], goal, self.or_vacuous)
+            yield partial(
+                self.closing, structure.by_cases, context, undecided[0], goal, self.or_vacuous
+            )
         if not main:
             return
         if _has_cases(goal) and (index := termwise.summed_index(goal)):
@@ -259,7 +263,10 @@ class Tactics:
             yield lambda: self.closing(structure.both_ways, context, goal, self)
         if goal is not FALSE and (goal.op == "lt" or not poly.keys() - {()} or context.has_bounds):
             yield lambda: self.closing(
-                structure.by_contradiction, context, goal, Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0)
+                structure.by_contradiction,
+                context,
+                goal,
+                Tactics(min(self.effort, 2 * _GLANCE + 1), self.notes, 0),
             )
         for on in () if _has_recurrence(context, goal) else _times(goal):
             yield partial(self.induction, context, goal, on, lambda name: self)
@@ -269,7 +276,9 @@ class Tactics:
     ) -> Step | None:
         return self.closing(structure.by_induction, context, on, goal, self, step)
 
-    def closing(self, move: Callable[..., Step | None], context: Context, *rest: Any) -> Step | None:
+    def closing(
+        self, move: Callable[..., Step | None], context: Context, *rest: Any
+    ) -> Step | None:
         """Make a move, such as a split into cases, and note what its parts add up to."""
         proof = move(context, *rest)
         if proof is not None and self.notes is not None:
@@ -296,7 +305,7 @@ class Tactics:
             return None
         proof = context.settle(fact.proof(), self.effort // 2)
         if self.notes is not None:
-            self.notes.append(Note(context, proof, reason=fact.reason))
+            self.notes.append(Note(context, proof, reason=fact.reason, wording=goal))
         return proof
 
     def _by_lemma(self, context: Context, goal: Term, lemma: backward.Application) -> Step | None:

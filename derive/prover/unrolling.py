@@ -16,11 +16,11 @@ from itertools import chain, islice, product
 from math import inf
 
 from ..kernel import KernelError, Step, axioms
-from ..kernel.atoms import Index, form, head, inside, sort_of, term_of
+from ..kernel.atoms import Atom, Index, form, head, inside, sort_of, term_of
 from ..kernel.normal import Reader, normal
 from ..kernel.polynomial import Monomial, Poly, add, multiply, opened, scale, summed, written
 from ..kernel.ranges import BELOW, EQUAL, follows, gap, margins
-from ..kernel.rules import difference
+from ..kernel.rules import difference, key
 from ..notation import Eq
 from ..sorts import TIME, Variable
 from ..terms import Term, forall, fresh_copies, head_of, in_order, lam, var, variable_of
@@ -271,11 +271,15 @@ class Unrolling(Search):
             fact = self._lemma(name, {axioms.M.args[0].data: matrix})
             yield fact, fact.literal.args[side]
 
+    def _settled(self, atom: Atom) -> bool | None:
+        denied = self.context.recall(key(~term_of(atom).args[0]))
+        return False if denied else follows(atom, self.margins)
+
     def _decided(self, monomial: Monomial) -> Iterator[Row]:
         """Rows that drop a comparison of times which the hypotheses settle."""
         variables, atoms = opened(monomial, self.taken)
         for n, atom in enumerate(atoms):
-            if margins(atom) and (true := follows(atom, self.margins)) is not None:
+            if margins(atom) and (true := self._settled(atom)) is not None:
                 statement, over = (
                     term_of(atom).args[0],
                     [term_of(v) for v in variables if v in inside(atom)],
