@@ -21,9 +21,10 @@ from . import backward, denominators, extremes, means, offsets, steps, structure
 from .clauses import RELATIONS, Clause, Unproved
 from .context import Context
 from .notes import Note, closing_words
+from .rewriting import has_sums_over_time, is_about_paths
 from .search import Search
 from .triggers import Match, completed, made
-from .unrolling import UNROLLING_EFFORT, Unrolling, has_sums_over_time, is_about_paths, is_unrolled
+from .unrolling import UNROLLING_EFFORT, Unrolling, is_unrolled
 
 MAIN_EFFORT = 1200  # Rows that the search for a claim's own relation may build.
 _GLANCE = 40  # Rows before a goal is simplified, or a lemma is applied backwards.
