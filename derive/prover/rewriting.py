@@ -17,7 +17,7 @@ from ..kernel.normal import Reader, normal
 from ..kernel.polynomial import Monomial, Poly, add, multiply, opened, scale, written
 from ..kernel.ranges import BELOW, follows, gap, margins
 from ..kernel.rules import key
-from ..sorts import TIME, Variable
+from ..sorts import TIME, Sets, Variable
 from ..terms import Term, forall, fresh_copies, lam, var, variable_of
 from . import congruence, sources, steps, support
 from .clauses import RELATIONS, Clause, Reason, heads_in, proved_clause
@@ -171,10 +171,9 @@ class Rewriting:
                 proof = partial(settled, self.context, rule.fact, _SIDE_EFFORT)
                 yield sources.differentiated(rule.fact, theta, point, proof)
 
-    def _lemma(self, name: str, values: dict[Variable, Term]) -> Clause:
+    def _lemma(self, name: str, values: dict[Variable, Term], sets: Sets | None = None) -> Clause:
         (clause,) = self.context.session.named(name)
-        sets = {axioms.SET: x.data[0].sort for x in values.values() if x.op == "lam"}
-        return clause.instance(values, sets)
+        return clause.instance(values, sets or {})
 
     def _powers(self, term: Term, names: tuple[Variable, ...]) -> Iterator[tuple[Clause, int]]:
         matrix, taken = term.args[0], self.context.variables
@@ -187,7 +186,12 @@ class Rewriting:
         # Merging one part of a step that has several would bring in the others, without end.
         merges = [("powers-commute", 1)] * (len(entry) == 1)
         for name, side in (("matrix-power-rows", 0), *merges, ("powers-add", 1)):
-            yield self._lemma(name, {axioms.M.args[0].data: matrix}), side
+            yield (
+                self._lemma(
+                    name, {axioms.M.args[0].data: matrix}, {axioms.SET: matrix.data[0].sort}
+                ),
+                side,
+            )
 
     def _decided(self, monomial: Monomial) -> Iterator[Row]:
         """Rows that drop a comparison of times which the hypotheses settle."""

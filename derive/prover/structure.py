@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ..kernel import Step, axioms
+from ..kernel import Step, axioms, ranges
+from ..kernel.atoms import term_of
 from ..kernel.logic import FALSE, all_of, implies, plain
+from ..kernel.normal import Reader
 from ..notation import is_running_index
-from ..sorts import Variable
+from ..sorts import TIME, Variable
 from ..terms import Term, alpha, forall, in_order, is_natural, lam, lift, substitute, var
 from . import steps
 from .clauses import Clause, Reason
@@ -86,8 +88,25 @@ def for_all(context: Context, goal: Term, then: Then) -> Step | None:
 
 def if_then(context: Context, goal: Term, then: Then, reason: Reason = HYPOTHESIS) -> Step | None:
     premise, conclusion = goal.args
-    proof = knowing(context, steps.step("assume", premise), reason, conclusion, then)
+    assumed = steps.step("assume", premise)
+    if absurd := _before_zero(assumed):
+        return steps.step("discharge", steps.anything(absurd, conclusion), premise)
+    proof = knowing(context, assumed, reason, conclusion, then)
     return proof and steps.step("discharge", proof, premise)
+
+
+def _before_zero(proof: Step) -> Step | None:
+    """0 < 0, from a comparison which says that a sum of times is negative."""
+    fact = steps.shown(proof)
+    if fact.op not in ("le", "lt") or any(side.sort != TIME for side in fact.args):
+        return None
+    low, high = map(Reader(fact).index, fact.args)
+    excess = ranges.gap(high, low, fact.op == "le")
+    if not ranges.is_natural(excess):
+        return None
+    natural = steps.axiom("natural", {axioms.n.data: term_of(excess)})
+    rows = [steps.product(proof), steps.product(natural), *[steps.product()] * (fact.op == "le")]
+    return steps.combine(FALSE, rows)
 
 
 def each_part(context: Context, goal: Term, then: Then, learn: bool) -> Step | None:
