@@ -76,6 +76,8 @@ class Claim:
     left free in a hypothesis means "for every". So does one left free on the left side of the
     statement; one that first appears further right is taken for a slip, unless `ForAll` binds it.
     Hints in `by` only guide the search: no hint can make a false claim `proved`.
+    `lines` are chains for readers. A derivation shows one in the place of the step that has the
+    same two ends, once each link is proved. The search for the proof never sees them.
     """
 
     def __init__(
@@ -85,6 +87,7 @@ class Claim:
         *,
         id: str | None = None,
         by: Iterable[Hint] = (),
+        lines: Iterable[Term] = (),
     ) -> None:
         self.id = id
         self.statement = _statement(statement)
@@ -94,6 +97,7 @@ class Claim:
         mentioned = self.statement.free.union(*(hypothesis.free for hypothesis in self.given))
         self.standing = tuple(h for v in in_order(mentioned) for h in standing(v))
         self.by = tuple(by)
+        self.lines = tuple(map(_chain, [lines] if isinstance(lines, Term) else lines))
 
     @property
     def hypotheses(self) -> tuple[Term, ...]:
@@ -139,6 +143,12 @@ def _statement(value: Any) -> Term:
     if term.sort != PROP:
         raise ClaimError(f"{term} is not a statement: write Eq(left, right) or left <= right")
     return term
+
+
+def _chain(value: Any) -> Term:
+    if not isinstance(value, Term) or value.data != "chain":
+        raise ClaimError(f"each of a claim's lines must be a Chain, but {value} is not")
+    return value
 
 
 def _require_bound_indices(statement: Term) -> None:

@@ -13,7 +13,7 @@ from derive import prover
 from derive.claim import Claim
 from derive.library import LEMMAS
 from derive.printing import latex, text, visible
-from derive.prover import Proof, Prover
+from derive.prover import Passage, Proof, Prover
 from numeric.search import BUDGET, Counterexample, Evidence, examine, screen
 from rlproof.errors import InternalError
 from rlproof.results import Step, Verdict
@@ -131,7 +131,7 @@ class Checker:
             reason=_proved_reason(evidence),
             assumes=proof.assumes,
             lemmas=proof.lemmas,
-            derivation=proof.derivation() if self.derivations else (),
+            derivation=_derivation(proof) if self.derivations else (),
             support=self._support(proof) if self.derivations else (),
             cases=evidence.cases,
         )
@@ -148,16 +148,25 @@ class Checker:
                     claim=lemma.id,
                     subject=lemma,
                     lemmas=kept.lemmas,
-                    derivation=kept.derivation(),
+                    derivation=_derivation(kept),
                     support=self._support(kept),
                 )
         return tuple(self._lemmas[id] for id in proof.lemmas if id in self._lemmas)
 
 
+def _derivation(proof: Proof) -> tuple[Passage, ...]:
+    """A proof's lines. A fault in writing them costs the lines, and never the verdict."""
+    try:
+        return proof.derivation()
+    except Exception as error:
+        _survive(error, "the writer of derivations", proof.claim)
+        return ()
+
+
 def _frozen(value: Any) -> Hashable:
     """A key that is equal for claims and hints that say the same, even if made twice."""
     if isinstance(value, Claim):
-        return value.statement, value.hypotheses, value.id, _frozen(value.by)
+        return value.statement, value.hypotheses, value.id, _frozen(value.by), value.lines
     if isinstance(value, list | tuple):
         return tuple(map(_frozen, value))
     if isinstance(value, Mapping):

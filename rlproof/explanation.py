@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 
 from derive.claim import Claim
 from derive.library import ENTRIES, LEMMAS, Entry
-from derive.printing import SIGNS, Printer, hypotheses_text, text, visible, wrapped
-from derive.prover import Passage
+from derive.printing import SIGNS, hypotheses_text, text, visible, wrapped
+from derive.prover import Passage, suppositions
 from derive.rules import ALGORITHMS, RULES, Algorithm, Rule
 from rlproof import api, catalogue
 from rlproof.checker import Checker
 from rlproof.display import Display, indented
 from rlproof.errors import InputError
+from rlproof.report.formulas import Formulas
 from rlproof.results import Result, Status, Step, Verdict
 from rlproof.settings import Settings
 from rlproof.targets import path_of
@@ -92,20 +93,28 @@ class Explainer:
             yield from list(self.display.standing(entry)) or self.display.prose(entry.note)
 
     def _proof(self, passages: Sequence[Passage], claim: Claim | None) -> Iterator[str]:
-        terms = [x for p in passages for x in (p.first, *(link.term for link in p.links))]
-        printer = Printer([claim.statement, *terms] if claim else terms)
-        width = self.display.width - 12
+        if claim is None or not passages:
+            return
+        formulas, labels = Formulas(claim), suppositions(passages)
+        unsaid, width = dict(labels), self.display.width - 16
         for number, passage in enumerate(passages, 1):
             yield from [""] if number > 1 else []
+            for new in (x for x in passage.given if x in unsaid):
+                yield f"Suppose ({unsaid.pop(new)}) {wrapped(formulas.box(new), width - 8)}"
             mark = f"({number}) " if len(passages) > 1 else ""
-            first = printer.side(passage.first) if passage.links else printer.box(passage.first)
-            yield f"{mark}  {wrapped(first, width)}"
             margin = " " * len(mark)
+            if passage.given:
+                yield f"{mark}Given {' and '.join(labels[x] for x in passage.given)}:"
+                mark = margin
+            first = formulas.side(passage.first) if passage.links else formulas.box(passage.first)
+            rows = [(f"{mark}  ", first, passage.reason)]
             for link in passage.links:
-                side = wrapped(printer.side(link.term), width)
-                yield f"{margin}{SIGNS[link.relation].text} {side}"
-                yield from (f"{margin}      {line}" for line in self._reason(link.reason))
-            yield from (f"{margin}      {line}" for line in self._reason(passage.reason))
+                sign = f"{margin}{SIGNS[link.relation].text} "
+                rows.append((sign, formulas.side(link.term), link.reason))
+            for lead, box, reason in rows:
+                yield lead + wrapped(box, width).replace("\n", f"\n{margin}")
+                yield from (f"{margin}      {line}" for line in self._reason(reason))
+            yield from (f"{margin}where {wrapped(box, width)}" for box in formulas.explanations())
 
     def _reason(self, reason: str) -> list[str]:
         narrower = replace(self.display, width=self.display.width - 10)

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-from numeric.files import replacing
 from rlproof.errors import InputError
 
 PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -27,12 +26,16 @@ def check_destinations(plot: Path | None, save: Path | None, source: str | None 
 
 
 def save_figure(figure: Any, path: Path) -> None:
+    from numeric.files import replacing
+
     with replacing(path) as file:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
 
 
 def save_arrays(arrays: dict[str, Any], path: Path) -> None:
     import numpy as np
+
+    from numeric.files import replacing
 
     with replacing(path) as file:
         np.savez_compressed(file, **arrays)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Generator, Iterator
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,13 +50,19 @@ class StepsPlugin:
 
         return Checker(self.settings.seed)
 
+    def _is_excluded(self, path: Path, session: pytest.Session) -> bool:
+        """Whether the settings leave out a file or a folder of it, below what was named."""
+        unnamed = takewhile(
+            lambda x: not session.isinitpath(x, with_parents=True), (path, *path.parents)
+        )
+        return any(is_excluded(x, session.config.rootpath, self.settings.exclude) for x in unnamed)
+
     @pytest.hookimpl(wrapper=True)
     def pytest_collect_file(
         self, file_path: Path, parent: pytest.Collector
     ) -> Generator[None, list[Any], list[Any]]:
         collectors = yield
-        named = parent.session.isinitpath(file_path)
-        if not named and is_excluded(file_path, parent.config.rootpath, self.settings.exclude):
+        if self._is_excluded(file_path, parent.session):
             return collectors
         if is_document(file_path):
             # pytest runs the examples in any .rst file that is named, unasked.
@@ -179,7 +186,7 @@ class StepItem(pytest.Item):
             raise pytest.skip.Exception(visible(reason), _use_item_location=True)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.file, self.line - 1, f"{self.path.name}::{self.name}"
+        return self.file, self.line - 1, self.name
 
 
 def _relative(path: Path) -> Path:

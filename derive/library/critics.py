@@ -6,6 +6,7 @@ from ..claim import Claim, Have, Square, Use
 from ..definitions import F, G, J, Q, V, Var, dot, g, on_policy, psi, quadratic, rho
 from ..notation import (
     And,
+    Chain,
     Eq,
     Family,
     ForAll,
@@ -81,7 +82,13 @@ topic.theorem(
     slide("Compatible Function Approximation Theorem"),
     Claim(
         Eq(Grad(J[pi_theta], theta(i)), on_policy(psi(s, a, i) * Q_w(s, a)) / (1 - gamma)),
-        given=[Eq(Grad(on_policy((Q[pi_theta](s, a) - Q_w(s, a)) ** 2), w(i)), 0)],
+        given=[Eq(_slope := Grad(on_policy((Q[pi_theta](s, a) - Q_w(s, a)) ** 2), w(i)), 0)],
+        lines=Chain(
+            Grad(J[pi_theta], theta(i)),
+            on_policy(psi(s, a, i) * Q[pi_theta](s, a)) / (1 - gamma),
+            (on_policy(psi(s, a, i) * Q_w(s, a)) - _slope / 2) / (1 - gamma),
+            on_policy(psi(s, a, i) * Q_w(s, a)) / (1 - gamma),
+        ),
     ),
     Origin.ANSWER,
     note="The critics with ∇_w Q_w = ψ are exactly Q_w = c + ψᵀw, for any c(s, a). "

@@ -91,7 +91,15 @@ topic.theorem(
     "baseline-zero-mean",
     "A baseline adds nothing to the gradient",
     slide("Baseline"),
-    Claim(Eq(Sum(pi_theta(a | s) * psi(s, a, i) * B(s), a), 0)),
+    Claim(
+        Eq(_baseline_term := Sum(pi_theta(a | s) * psi(s, a, i) * B(s), a), 0),
+        lines=Chain(
+            _baseline_term,
+            Sum(Grad(pi_theta(a | s), theta(i)) * B(s), a),
+            B(s) * Grad(Sum(pi_theta(a | s), a), theta(i)),
+            0,
+        ),
+    ),
 )
 topic.pitfall(
     "pitfall-action-baseline",

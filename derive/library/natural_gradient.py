@@ -6,6 +6,7 @@ from ..claim import Cases, Claim, Have, Use
 from ..definitions import KL, A, F, J, curvature, d, dot, quadratic, rho
 from ..notation import (
     And,
+    Chain,
     Eq,
     Family,
     Grad,
@@ -181,6 +182,20 @@ topic.theorem(
             gFg > 0,
             Use("best-multiplier", _at_curvature),
             Use("dual-is-largest", {c: gFg, _other: best_multiplier}),
+            Use("definite-form", {w: (_off_centre := Delta - natural / (2 * multiplier))}),
+        ],
+        lines=[
+            Chain(
+                lagrangian(Delta),
+                dual(multiplier) + multiplier * quadratic(fisher, _off_centre),
+                ">=",
+                dual(multiplier),
+            ),
+            Chain(
+                lagrangian(natural / (2 * multiplier)),
+                -gFg / (2 * multiplier) + multiplier * (gFg / (4 * multiplier**2) - delta),
+                dual(multiplier),
+            ),
         ],
     ),
     Origin.ANSWER,

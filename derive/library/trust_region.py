@@ -18,9 +18,11 @@ from ..definitions import (
     L,
     P_pi,
     TV_max,
+    V,
     d,
     dot,
     g,
+    reward,
     rho,
 )
 from ..notation import And, Chain, Eq, Family, Grad, Implies, Lambda, Mean, Sum
@@ -28,6 +30,7 @@ from ..rules.policy import clipped_objective, trpo_penalty
 from ..symbols import (
     E,
     P,
+    Pr,
     a,
     action,
     b,
@@ -53,6 +56,12 @@ topic = Topic("Trust regions")
 C = gamma / (1 - gamma) ** 2
 TRAP = [[[1, 0], [0, 1]], [[0, 1], [0, 1]]]  # Action a leads to state a, but state 1 absorbs.
 surrogate, alpha = L[pi, pi_new], TV_max[pi, pi_new]
+_visit, _mean_advantage = Pr[pi_new](Eq(state(t), s)), Sum(pi_new(a | s) * A[pi](s, a), a)
+
+
+def _discounted(term: Term) -> Term:
+    return E[pi_new](Sum(gamma**t * term, (t, 0, oo)))
+
 
 topic.theorem(
     "performance-difference",
@@ -61,9 +70,24 @@ topic.theorem(
     Claim(
         Chain(
             J[pi_new] - J[pi],
-            E[pi_new](Sum(gamma**t * A[pi](state(t), action(t)), (t, 0, oo))),
-            Sum(rho[pi_new](s) * A_bar[pi, pi_new](s), s),
-        )
+            _along_paths := _discounted(A[pi](state(t), action(t))),
+            _over_states := Sum(rho[pi_new](s) * A_bar[pi, pi_new](s), s),
+        ),
+        lines=[
+            Chain(
+                J[pi_new] - J[pi],
+                _discounted(reward(t)) - E[pi_new](V[pi](state(0))),
+                _discounted(reward(t) + gamma * V[pi](state(t + 1)) - V[pi](state(t))),
+                _along_paths,
+            ),
+            Chain(
+                _along_paths,
+                Sum(Sum(_visit * Sum(pi_new(a | s) * gamma**t * A[pi](s, a), a), s), (t, 0, oo)),
+                Sum(Sum(gamma**t * _visit * _mean_advantage, (t, 0, oo)), s),
+                Sum(rho[pi_new](s) * _mean_advantage, s),
+                _over_states,
+            ),
+        ],
     ),
 )
 topic.theorem(

@@ -6,6 +6,7 @@ from ..claim import Claim, Have, Use
 from ..definitions import A, G, P_pi, Q, T_pi, V, r_max, r_mean, r_pi, reward
 from ..notation import (
     And,
+    Chain,
     Eq,
     Family,
     ForAll,
@@ -20,7 +21,7 @@ from ..notation import (
 )
 from ..rules.planning import backup
 from ..sorts import TIME
-from ..symbols import E, P, States, a, a1, gamma, k, pi, r, s, s1, state, t
+from ..symbols import E, P, States, a, a1, action, gamma, k, pi, r, s, s1, state, t
 from .analysis import M
 from .entry import Origin, Topic
 from .letters import plain_rewards, v, values_of
@@ -29,6 +30,7 @@ from .sources import slide
 topic = Topic("Returns and values")
 
 history = Family("history", TIME, values=States, latex="x")
+_at_s = Eq(state(0), s)
 
 topic.theorem(
     "markov-property",
@@ -64,7 +66,14 @@ topic.theorem(
         Eq(
             V[pi](s),
             Sum(pi(a | s) * Sum(P(s1 | s, a) * backup(r(s, a, s1), gamma, V[pi](s1)), s1), a),
-        )
+        ),
+        lines=Chain(
+            V[pi](s),
+            E[pi](G(0) | _at_s),
+            E[pi](reward(0) + gamma * G(1) | _at_s),
+            E[pi](reward(0) + gamma * V[pi](state(1)) | _at_s),
+            Sum(pi(a | s) * Sum(P(s1 | s, a) * backup(r(s, a, s1), gamma, V[pi](s1)), s1), a),
+        ),
     ),
 )
 topic.theorem(
@@ -89,7 +98,15 @@ topic.theorem(
             Sum(
                 P(s1 | s, a) * backup(r(s, a, s1), gamma, Sum(pi(a1 | s1) * Q[pi](s1, a1), a1)), s1
             ),
-        )
+        ),
+        lines=Chain(
+            Q[pi](s, a),
+            E[pi](reward(0) + gamma * V[pi](state(1)) | _at_s, Eq(action(0), a)),
+            E[pi](reward(0) + gamma * Q[pi](state(1), action(1)) | _at_s, Eq(action(0), a)),
+            Sum(
+                P(s1 | s, a) * backup(r(s, a, s1), gamma, Sum(pi(a1 | s1) * Q[pi](s1, a1), a1)), s1
+            ),
+        ),
     ),
 )
 topic.theorem(

@@ -59,7 +59,7 @@ def follow(
     if goal.op == "implies" and not isinstance(hint, Induction):
         return structure.if_then(context, goal, again)
     if goal.op == "defined" and _has_witness(hints):
-        return structure.by_definition(context, goal, again)
+        return tactics.closing(structure.by_definition, context, goal, again)
     match hint:
         case Term():
             return follow(tactics, [Have(hint), *rest], context, goal, last)
@@ -83,7 +83,7 @@ def follow(
                 hinted = partial(follow, tactics, rest, last=ending)
                 return plain_enough or tactics.or_vacuous(inner, goal, hinted)
 
-            return structure.by_cases(context, on, goal, case)
+            return tactics.closing(structure.by_cases, context, on, goal, case)
         case Induction(on):
             v = variable_of(on)
             return tactics.induction(
@@ -93,7 +93,7 @@ def follow(
                 lambda name: partial(follow, tactics, renamed(rest, {v: var(name)})),
             )
         case Witness(values) if goal.op == "exists":
-            return structure.by_witness(context, goal, assignment(values), then)
+            return tactics.closing(structure.by_witness, context, goal, assignment(values), then)
         case Witness(values):
             return _attained(tactics, assignment(values), context, goal, rest)
     raise ClaimError(f"{hint!r} is not a hint")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from ..claim import Claim
 from ..kernel import KernelError, Step, check, goal_of
@@ -16,8 +16,9 @@ from . import steps, structure
 from .basics import BASICS, SEARCHED_AXIOMS
 from .clauses import Reason, Unproved
 from .context import Context, OutOfBudget, Session
-from .derivation import Note, Passage, passages
+from .derivation import Passage, passages
 from .lemmas import Lemma, Lemmas, same
+from .notes import Note
 from .tactics import MAIN_EFFORT, Tactics, side_condition
 
 BUDGET = 6000  # Steps of search for a claim. Each hint adds to it, and a lemma has its own.
@@ -42,7 +43,11 @@ class Proof:
 
     def derivation(self) -> tuple[Passage, ...]:
         """The proof as lines for a reader, each checked by the kernel."""
-        return passages(self.notes)
+        return self._passages
+
+    @cached_property
+    def _passages(self) -> tuple[Passage, ...]:
+        return passages(self.claim, self.certificate, self.notes)
 
 
 @dataclass(frozen=True)

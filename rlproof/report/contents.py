@@ -144,7 +144,7 @@ def _terms(steps: Sequence[Step]) -> Iterator[Term]:
         if step.subject is not None and step.subject.unread is None:
             yield from (step.subject.statement, *step.subject.hypotheses)
         for passage in step.derivation:
-            yield from (passage.first, *(link.term for link in passage.links))
+            yield from (*passage.given, passage.first, *(link.term for link in passage.links))
         yield from _terms(step.repairs)
 
 

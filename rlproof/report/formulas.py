@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from string import ascii_lowercase
-from typing import TYPE_CHECKING
 
 from derive.claim import Claim
 from derive.printing import SIGNS, Box, Printer
 from derive.printing.abbreviations import Abbreviations
 from derive.printing.lines import ems
 from derive.printing.statements import parts, sides
+from derive.prover import Passage, suppositions
 from derive.terms import Term
 
 from .blocks import Block, Chain, Display, Line, Math, Paragraph, Phrase
 from .prose import References, cited, listed, prose, sentence
-
-if TYPE_CHECKING:
-    from derive.prover import Passage
 
 _IN_A_SENTENCE = 19  # In ems. A wider hypothesis is displayed.
 
@@ -80,12 +77,21 @@ class Formulas:
         yield from self.where()
 
     def proof(self, passages: Sequence[Passage], references: References) -> Iterator[Block]:
-        lead = "Proof"
+        lead, labels = "Proof", suppositions(passages)
+        unsaid, before = dict(labels), frozenset[Term]()
         for n, passage in enumerate(passages, 1):
             label = f"({n})" if len(passages) > 1 else ""
-            words = sentence(passage.reason) if passage.links else ""
+            if new := [x for x in passage.given if x in unsaid]:
+                yield Paragraph(lead, ("Suppose that",), "opening")
+                yield from (Display(self.box(x), unsaid.pop(x)) for x in new)
+                lead = ""
+            words = [sentence(passage.reason)] if passage.links and passage.reason else []
+            if before != (given := frozenset(passage.given)):
+                named = " and ".join(labels[x] for x in labels if x in given)
+                words.append(f"Given {named}:" if given else "With nothing supposed:")
+            before = given
             if lead or words:
-                yield Paragraph(lead, prose(words, references), "opening")
+                yield Paragraph(lead, prose(" ".join(words), references), "opening")
             yield from self._passage(passage, label, references)
             yield from self.where()
             lead = ""

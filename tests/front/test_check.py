@@ -107,7 +107,7 @@ def test_the_printed_trpo_bound_fails_when_recomputed_from_the_json():
     result = rlproof.check("pitfall-trpo-bound-tv", checker=shared_checker(0))
     assert result.ok  # A pitfall is meant to be refuted.
     found = json.loads(json.dumps(result.as_dict()))["steps"][0]["counterexample"]
-    x = SimpleNamespace(**sympy.sympify(found["values"]))
+    x = SimpleNamespace(**{name: sympy.sympify(value) for name, value in found["values"].items()})
     S, A = range(found["sizes"]["S"]), range(found["sizes"]["A"])
 
     def resolvent(policy):
@@ -193,7 +193,7 @@ def test_a_checker_searches_again_only_for_what_changed():
 def test_assertions_for_ordinary_tests(claims):
     assert assert_proved(TRUE).verdict == "proved"
     assert assert_holds(claims("unprovable")).verdict == "tested"
-    with pytest.raises(AssertionError, match="no proof was found"):
+    with pytest.raises(AssertionError, match="No proof was found"):
         assert_proved("claims.py")
     with pytest.raises(AssertionError, match="Counterexample"):
         assert_holds([TRUE, FALSE])

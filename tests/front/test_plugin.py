@@ -85,8 +85,8 @@ def test_without_the_flag_nothing_is_collected_or_imported(python, claims, write
         def test_light():
             assert "rlproof.pytest_plugin" in sys.modules
             assert not {"derive", "numeric", "sympy", "numpy", "typer"} & sys.modules.keys()
-            import rlproof.errors
-            assert "@pytest_ar" not in vars(rlproof.errors)  # Its assertions were not rewritten.
+            import rlproof.results
+            assert "@pytest_ar" not in vars(rlproof.results)  # Its assertions were not rewritten.
         """
     write("test_light.py", light)
     run = python("-m", "pytest", "-q")
