@@ -3,7 +3,7 @@
     python benchmarks/evaluation.py [--mutants N] [--times K]
 
 `--mutants` also takes a seeded sample of N mutants of the library's claims, and gives K times
-the budget to each that the default search does not refute. That takes about K/10 seconds a mutant.
+the budget to each that is neither refuted by default nor proved. That takes about K/10 seconds each.
 All times are processor times.
 """
 
@@ -18,8 +18,9 @@ from typing import Any
 
 import numpy as np
 
-from derive.library import ENTRIES
+from derive.library import ENTRIES, LEMMAS
 from derive.mutate import mutants
+from derive.prover import Prover
 from numeric.evaluate import evaluate_batch
 from numeric.search import BUDGET, examine
 
@@ -94,7 +95,9 @@ def reach(count: int, times: int) -> None:
     claims = [mutant.claim for entry in true for mutant in mutants(entry.claim)]
     sample = random.Random(0).sample(claims, count)
     rest = [claim for claim in sample if not examine(claim).counterexample]
-    missed = sum(bool(examine(claim, budget=times * BUDGET).counterexample) for claim in rest)
+    prover = Prover(LEMMAS)
+    unproved = (claim for claim in rest if prover.prove(claim) is None)
+    missed = sum(bool(examine(claim, budget=times * BUDGET).counterexample) for claim in unproved)
     found = count - len(rest)
     print(f"\n| Mutants | Refuted by default | With {times} times the budget | Share |")
     print("|---|---|---|---|")

@@ -15,6 +15,7 @@ from .syntax.grammar import parse
 from .syntax.layout import SIGNS, Statement, statements
 from .syntax.tree import Node, Number, Relation, Symbol, symbols
 
+_SHOWN = 40  # Tokens of a display that cannot be split, in its report.
 _ASIDE = re.compile(r"\b(where|with|if|for|when|given)\b|\\forall|其中|式中", re.IGNORECASE)
 
 
@@ -50,6 +51,14 @@ class Chain:
         return Relation(nodes, tuple(sign.text for sign in self.signs)) if whole else None
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it has only indices and constants, as 0 < γ < 1 does."""
+        named = (s for node in self.nodes for s in symbols(node) if s.name not in (r"\gamma", DOTS))
+        return bool(self.nodes) and all(
+            is_index_letter(s.name) or among(s, "constants") for s in named
+        )
+
+    @property
     def is_range(self) -> bool:
         """Whether it only says which indices are meant, as t < T does."""
         names = [symbol.name for node in self.nodes for symbol in symbols(node)]
@@ -61,28 +70,27 @@ def chains_of(tokens: list[Token]) -> list[Chain]:
         found = [_chain(statement) for statement in statements(clean(tokens))]
     except Unreadable as error:
         signs = [token for token in tokens if token.text in SIGNS] or tokens
-        side = Side(error, written(tokens[:40]))
-        return [Chain([side, Side(error, "…")], [signs[0].saying("=")])]
-    for number, chain in enumerate(found):
-        others = any(other.signs for other in found[:number])
-        lone = bool(chain.nodes) and all(
-            is_index_letter(s.name) or among(s, "constants") or s.name in (r"\gamma", DOTS)
-            for node in chain.nodes
-            for s in symbols(node)
-        )
-        worded = bool(_ASIDE.search(chain.before)) and len(chain.signs) < 3 and others
-        follows = others and found[number - 1].aside and chain.signs[:1] and not chain.before
-        same_row = (
-            follows and chain.signs[0].line == found[number - 1].signs[-1].line
-            if number and found[number - 1].signs
-            else False
-        )
-        chain.aside = bool(chain.signs) and (worded or bool(same_row) or (lone and len(found) > 1))
+        sides = [Side(error, written(tokens[:_SHOWN])), Side(error, "…")]
+        return [Chain(sides, [signs[0].saying("=")])]
+    previous: Chain | None = None
+    for chain in (chain for chain in found if chain.signs):
+        chain.aside = (len(found) > 1 and chain.is_plain) or _explains(chain, previous)
+        previous = chain
     return found
 
 
+def _explains(chain: Chain, previous: Chain | None) -> bool:
+    """Whether a chain follows a word such as "where", or stands in the row of one that does."""
+    if previous is None:
+        return False
+    if chain.before:
+        return bool(_ASIDE.search(chain.before)) and len(chain.signs) < 3
+    return previous.aside and chain.signs[0].line == previous.signs[-1].line
+
+
 def _chain(statement: Statement) -> Chain:
-    sides, signs = [], list(statement.signs)
+    sides: list[Side] = []
+    signs = list(statement.signs)
     for number, tokens in enumerate(statement.sides):
         inner = 0 < number < len(statement.signs)
         if inner and all(token.text == DOTS for token in tokens) and tokens:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from .errors import Unreadable
 from .meaning.letters import BINDERS, among, bound_by, letter_kinds, tags, word
 from .meaning.notation import Pattern, formula
 from .meaning.relations import OPS
-from .prose import Caveat, Sentence
+from .prose import Sentence
 from .sources.tokens import Token
 from .syntax.clean import clean
 from .syntax.grammar import parse
@@ -26,6 +26,7 @@ class Fact:
 
     relation: Relation
     assumed: bool
+    conditional: bool = False  # After "if" or "when", so that it is no standing assumption.
     stated: bool = False  # In a comment.
 
     @cached_property
@@ -93,18 +94,6 @@ def _is_constant(node: Node) -> bool:
     return not named or (largest and len(named) == 2) or all(s.name in "MCBc" for s in named)
 
 
-@dataclass
-class Context:
-    """What some stretch of a document says: a paragraph, a theorem or a section."""
-
-    facts: list[Fact] = field(default_factory=list)
-    caveats: dict[Caveat, None] = field(default_factory=dict)
-
-    def extend(self, other: Context) -> None:
-        self.facts += other.facts
-        self.caveats |= other.caveats
-
-
 def parsed(tokens: Sequence[Token]) -> Node | None:
     try:
         return parse(clean(tokens))
@@ -128,9 +117,15 @@ def relations_in(node: Node | None) -> Iterator[Relation]:
 
 
 def _interval(node: Node) -> tuple[Node, ...]:
-    if isinstance(node, Group) and node.opener in "([" and isinstance(node.inner, Listing):
-        if len(ends := node.inner.items) == 2 and r"\infty" not in word(node) and not node.sups:
-            return ends
+    if (
+        isinstance(node, Group)
+        and node.opener in "(["
+        and isinstance(node.inner, Listing)
+        and len(ends := node.inner.items) == 2
+        and r"\infty" not in word(node)
+        and not node.sups
+    ):
+        return ends
     return ()
 
 

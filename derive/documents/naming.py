@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ..terms import Term
+from .chains import Chain
+from .errors import Unreadable
 from .facts import is_index_letter, is_number
 from .meaning import expressions, policies, rules
 from .meaning.attempts import Attempt, Attempts
@@ -15,7 +17,11 @@ from .meaning.notation import Pattern, Rule
 from .meaning.scope import Restated, Scope, Setting
 from .meaning.uses import Use
 from .prose import Cue
+from .syntax.clean import DEFINES
 from .syntax.tree import Node, Symbol, factors, symbols
+
+DEFINING_SIGNS = (DEFINES, "=:")
+NAMING_SIGNS = ("=", r"\equiv", *DEFINING_SIGNS)
 
 
 class Known(Enum):
@@ -37,17 +43,22 @@ class Naming:
     known: Known
 
     @classmethod
-    def of(cls, left: Node, body: Node | None, setting: Setting) -> Naming | None:
-        if (pattern := Pattern.of(left)) is None:
+    def of(
+        cls, left: Node | Unreadable, body: Node | Unreadable, setting: Setting
+    ) -> Naming | None:
+        if isinstance(left, Unreadable) or (pattern := Pattern.of(left)) is None:
             return None
-        rule = Rule(pattern, left, body, setting.position, setting.section, setting.ranges)
+        right = None if isinstance(body, Unreadable) else body
+        rule = Rule(pattern, left, right, setting.position, setting.section, setting.ranges)
         known = _known(rule, setting)
-        first = None if body is None else factors(body)[0]
-        spelt_out = among(first, "probabilities") or among(first, "expectations")
-        if known == Known.GIVEN and spelt_out and body is not None and len(factors(body)) == 2:
-            if not has_letter(body, r"\gamma", r"\log", "V", "v", "Q", "q"):
-                known = Known.EXPLAINED
+        if known == Known.GIVEN and right is not None and _is_spelt_out(right):
+            known = Known.EXPLAINED
         return cls(replace(rule, is_new=known == Known.NEW), known)
+
+    @classmethod
+    def first(cls, chain: Chain, setting: Setting) -> Naming | None:
+        left, right = chain.sides[:2][:: -1 if chain.signs[0].text == "=:" else 1]
+        return cls.of(left.tree, right.tree, setting)
 
     @property
     def is_case(self) -> bool:
@@ -61,7 +72,7 @@ class Naming:
         sampled = sampled and body is not None and is_index_letter(str(factors(body)[0])[0])
         indexed = isinstance(left, Symbol) and is_index_letter(name) and "*" not in word(left)
         indexed &= not re.search(r"\^(-1|T|\\top)|\\nabla", word(body or left))
-        return lone or sampled or indexed or name in (r"\tau", r"\theta") and left == Symbol(name)
+        return lone or sampled or indexed or (name in (r"\tau", r"\theta") and left == Symbol(name))
 
     @property
     def is_equation(self) -> bool:
@@ -93,6 +104,12 @@ class Naming:
         if self.rule.recursive or self.known == Known.STANDARD:
             return not self.is_relation
         return self.known == Known.LOOSE or not (cue == Cue.DERIVES or links > 1)
+
+
+def _is_spelt_out(body: Node) -> bool:
+    first, *rest = factors(body)
+    chance = among(first, "probabilities") or among(first, "expectations")
+    return chance and len(rest) == 1 and not has_letter(body, r"\gamma", r"\log", *"VvQq")
 
 
 def _known(rule: Rule, setting: Setting) -> Known:

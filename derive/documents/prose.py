@@ -76,10 +76,10 @@ class Sentence:
     formulas: Sequence[list[Token]]
     paragraph: int  # Its number within the passage.
 
-    def inline(self) -> Iterator[tuple[list[Token], str, str]]:
-        """Each formula, with the words before and after it."""
+    def inline(self) -> Iterator[tuple[list[Token], str]]:
+        """Each formula, with the words before it."""
         for match in FORMULA.finditer(self.text):
-            yield self.formulas[int(match[1])], self.text[: match.start()], self.text[match.end() :]
+            yield self.formulas[int(match[1])], self.text[: match.start()]
 
     def within(self, text: str) -> list[list[Token]]:
         return [self.formulas[int(number)] for number in FORMULA.findall(text)]

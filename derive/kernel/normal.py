@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Collection
 from fractions import Fraction
 from functools import cache
-from math import prod
 
 from ..signature import RELATIONS
 from ..sorts import TIME, Variable, is_index
@@ -17,7 +16,6 @@ from ..terms import Term, entrywise, forall, fresh_copies, in_order, lam, lift, 
 from . import calculus, paths, ranges, series, templates
 from .atoms import (
     DELTAS,
-    HEADS,
     Atom,
     Form,
     Index,
@@ -28,7 +26,6 @@ from .atoms import (
     inside,
     natural,
     rename,
-    sort_of,
     term_of,
     time,
 )

@@ -5,9 +5,9 @@ from __future__ import annotations
 from ..claim import Claim
 from ..notation import Family, Max, Sum
 from ..sorts import TIME
-from ..symbols import Outcomes, States, gamma, s, s1, t, x
+from ..symbols import Outcomes, States, gamma, s, s1, t
 from .entry import Topic
-from .letters import norm, v
+from .letters import v
 
 topic = Topic("Analysis")
 
@@ -16,10 +16,6 @@ M = Family("M", States, States, kind="distribution")
 sequence = Family("x", TIME)
 stepped = Sum(M(s, s1) * v(s1), s1)
 
-topic.lemma(
-    "maximum-is-nonexpansive",
-    Claim(abs(Max(f(x), x) - Max(other(x), x)) <= norm(f(x) - other(x), x)),
-)
 topic.lemma(
     "maximum-principle",
     Claim(v(s) <= 0, given=[v(s) <= gamma * stepped], by=[Max(v(s), s) <= 0]),

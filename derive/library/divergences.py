@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..claim import Cases, Claim, Have, Square, Use
+from ..claim import Cases, Claim, Have, Use
 from ..definitions import KL, TV
 from ..notation import And, Family, Implies, Mean, Sum, log
 from ..symbols import p, q, x
@@ -15,14 +15,9 @@ topic = Topic("Divergences")
 _gap, _weight = p(x) - q(x), p(x) + 2 * q(x)
 _total, _spread = Sum(abs(_gap), x), Sum(_gap**2 / _weight, x)
 
-_d, _w = Family("d"), Family("w", kind="nonnegative")
-topic.lemma(
-    "tangent-to-quotient",
-    Claim(
-        Implies(_w > 0, 2 * c * _d - c**2 * _w <= _d**2 / _w),
-        by=[Square(_d - c * _w), Use("reciprocal", {Family("x"): _w})],
-    ),
-)
+
+_x, _y = Family("x"), Family("y")
+_tangent = 2 * (_total / 3) * abs(_gap) - (_total / 3) ** 2 * _weight
 topic.lemma("kl-nonnegative", Claim(KL(p(x), q(x), x) >= 0))
 topic.lemma(
     "tv-range",
@@ -35,16 +30,13 @@ topic.theorem(
     Claim(
         2 * TV(p(x), q(x), x) ** 2 <= KL(p(x), q(x), x),
         by=[
+            abs(_gap) <= _weight,
             Have(
-                2 * _total * abs(_gap) / 3 - _total**2 * _weight / 9 <= _gap**2 / _weight,
-                (
-                    Cases(_weight > 0),
-                    Use("tangent-to-quotient", {c: _total / 3, _d: abs(_gap), _w: _weight}),
-                ),
+                _tangent <= _gap**2 / _weight,
+                (Use("tangent-to-quotient", {c: _total / 3, _x: _gap, _y: _weight}),),
             ),
             Have(
-                3 * _spread / 2 <= KL(p(x), q(x), x),
-                (Use("entropy-bound", {Family("x"): p(x), Family("y"): q(x)}),),
+                3 * _spread / 2 <= KL(p(x), q(x), x), (Use("entropy-bound", {_x: p(x), _y: q(x)}),)
             ),
         ],
     ),
@@ -67,7 +59,7 @@ topic.lemma(
                 _log_ratio <= q(x) - p(x),
                 (
                     Cases(p(x) > 0),
-                    Use("entropy-above-difference", {Family("x"): p(x), Family("y"): q(x)}),
+                    Use("entropy-above-difference", {_x: p(x), _y: q(x)}),
                 ),
             )
         ],

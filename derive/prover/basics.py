@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import inf
 
 from ..claim import Cases, Claim, Have, Induction, Square, Use
-from ..kernel.axioms import SET, M, fact, i, m, n, u, x, y
+from ..kernel.axioms import SET, M, c, fact, i, m, n, u, x, y
 from ..notation import (
     And,
     Eq,
@@ -29,6 +29,9 @@ from ..sorts import TIME
 from .clauses import Reason
 
 j = Index("j", SET)
+
+
+_BY_HINT = inf  # The cost of a fact that no search reaches for by itself.
 
 
 def _routine(text: str, cost: float = 1.0) -> Reason:
@@ -71,7 +74,16 @@ _basic("abs-square", _routine("|x|² = x²"), Claim(Eq(abs(x) ** 2, x**2), by=[C
 _basic("reciprocal-positive", _SIGNS, Claim(1 / x > 0, [x > 0], by=[Square(1 / x)]))
 _basic("reciprocal-sign", _SIGNS, Claim(1 / x >= 0, [x >= 0], by=[Cases(x > 0)]))
 _basic(
-    "root-positive", _SIGNS, Claim(sqrt(x) > 0, [x > 0], by=[Have(Implies(sqrt(x) <= 0, sqrt(x) > 0), (sqrt(x) * sqrt(x) <= 0,)), Cases(sqrt(x) > 0)])
+    "root-positive",
+    _SIGNS,
+    Claim(
+        sqrt(x) > 0,
+        [x > 0],
+        by=[
+            Have(Implies(sqrt(x) <= 0, sqrt(x) > 0), (sqrt(x) * sqrt(x) <= 0,)),
+            Cases(sqrt(x) > 0),
+        ],
+    ),
 )
 _basic("power-sign", _SIGNS, Claim(x**n >= 0, [x >= 0], by=[Induction(n)]))
 _basic("power-positive", _SIGNS, Claim(x**n > 0, [x > 0], by=[Induction(n)]))
@@ -185,29 +197,44 @@ _basic(
 _basic(
     "exp-increases",
     Reason("the exponential increases", cost=2.0, patience=40, reach=1.0),
-    Claim(exp(x) <= exp(y), [x <= y], by=[Use("exp-bound", {x: y - x}), exp(x) <= exp(y - x) * exp(x)]),
+    Claim(
+        exp(x) <= exp(y), [x <= y], by=[Use("exp-bound", {x: y - x}), exp(x) <= exp(y - x) * exp(x)]
+    ),
 )
 _basic(
     "squares-compare",
-    Reason("comparing squares", cost=9.0),
+    Reason("comparing squares", cost=_BY_HINT),
     Claim(x <= y, [y >= 0, x * x <= y * y], by=[Cases(x <= y), (x - y) * (x + y) > 0]),
 )
 _basic(
     "square-vanishes",
-    Reason("only 0 has the square 0", cost=9.0),
+    Reason("only 0 has the square 0", cost=_BY_HINT),
     Claim(Eq(x, 0), [x * x <= 0], by=[Eq(x * x, 0), Cases(Eq(x, 0)), Use("reciprocal")]),
 )
 _basic(
     "root-is-unique",
-    Reason("the square root", cost=9.0),
+    Reason("the square root", cost=_BY_HINT),
     Claim(
         Eq(sqrt(x), y),
         [y >= 0, Eq(y * y, x)],
-        by=[x >= 0, Use("squares-compare", {x: sqrt(x)}), Use("squares-compare", {x: y, y: sqrt(x)})],
+        by=[
+            x >= 0,
+            Use("squares-compare", {x: sqrt(x)}),
+            Use("squares-compare", {x: y, y: sqrt(x)}),
+        ],
     ),
 )
 _basic(
     "entropy-of-itself",
     _rewrite("log 1 = 0"),
     Claim(Eq(RelativeEntropy(x, x), 0), [x >= 0], by=[Cases(x > 0)]),
+)
+_basic(
+    "tangent-to-quotient",
+    Reason("x²/y lies above its tangents", cost=_BY_HINT),
+    Claim(
+        2 * c * abs(x) - c**2 * y <= x**2 / y,
+        [abs(x) <= y],
+        by=[y >= 0, Cases(y > 0), Square(abs(x) - c * y), Have(Implies(y <= 0, Eq(abs(x), 0)))],
+    ),
 )

@@ -71,7 +71,9 @@ def unfolded(number: int) -> list[Clause]:
             sort = Function(tuple(v.sort for v in bound), REAL) if bound else REAL
             hole = var(Variable("hole", sort).fresh(term.free))
             frame = lam(hole.free, replaced(term, node, hole(*map(var, bound)) if bound else hole))
-            proof = steps.step("replace", steps.generalise(steps.step("unfold", node), bound), frame)
+            proof = steps.step(
+                "replace", steps.generalise(steps.step("unfold", node), bound), frame
+            )
             reason = Reason(f"definition of {node.data.name}", cost=0.6)
             found.append(proved_clause(proof, reason))
     return found

@@ -142,7 +142,8 @@ class Context:
         return [
             c
             for c in equations
-            if not steps.of_numbers(c.literal) and c.literal.args[0] not in subterms(c.literal.args[1])
+            if not steps.of_numbers(c.literal)
+            and c.literal.args[0] not in subterms(c.literal.args[1])
         ]
 
     @property

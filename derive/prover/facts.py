@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from math import inf
 
 from ..kernel import KernelError
 from ..kernel.atoms import HEADS, Atom, head, inside
@@ -65,7 +66,9 @@ class Facts:
         self.shifted: set[Block] = set()
         self.signed: dict[Atom, Instance | None] = {}
         self.signed_goal = goal.op != "eq"
-        self.reluctance = 0.0 if effort > 200 and not context.constrained else 1.0  # To use a lemma that is not routine.
+        self.reluctance = (
+            0.0 if effort > 200 and not context.constrained else 1.0
+        )  # To use a lemma that is not routine.
         own = heads_in(normal(difference(goal))[0])
         self.own, self.goal, self.effort, self.main = own, goal, effort, effort > 80
         self.at_hand = list(dict.fromkeys([*own, *context.heads]))
@@ -137,7 +140,9 @@ class Facts:
         if self.effort >= 80 and rewritable and kind[0] not in ("indicator", "derivative"):
             for other in self.heads[: self.heads.index(number)]:
                 if kind_of(other) == kind and other in self.own:
-                    self.later(cost + _CONGRUENCE + self.reluctance / 2, self._compare, other, number)
+                    self.later(
+                        cost + _CONGRUENCE + self.reluctance / 2, self._compare, other, number
+                    )
 
     def _shift(self, cost: float, block: Block) -> None:
         for clause in sources.shifts(block):
@@ -180,7 +185,7 @@ class Facts:
         if not fitting or reason in self.context.session.unproved:
             return None
         if not reason.lemma:
-            return max(0.0, reason.cost - 1)
+            return max(0.0, reason.cost - 1) if reason.cost < inf else None
         if relevance.conditions(clause) and not (self.context.constrained and self.effort >= 80):
             return None
         if kind_of(number)[0] not in ("defined", "derivative") and number not in self.at_hand:
@@ -201,12 +206,16 @@ class Facts:
         """Whether two families stay apart, and the hypotheses say something of each condition."""
         families = [x for x in match.values.values() if x.op == "lam"]
         smooth = (head_of(x) for v, x in match.values.items() if v.kind.startswith(SMOOTH))
-        return all(smooth) and len(set(map(alpha, families))) == len(families) and all(
-            head_of(match.values[v]) in self.context.constrained
-            or any(v in HEADS[number].free for number in triggers(clause))
-            for condition in relevance.conditions(clause)
-            for v in condition.free
-            if v in match.values and v.kind == "real" and not is_index(v.sort)
+        return (
+            all(smooth)
+            and len(set(map(alpha, families))) == len(families)
+            and all(
+                head_of(match.values[v]) in self.context.constrained
+                or any(v in HEADS[number].free for number in triggers(clause))
+                for condition in relevance.conditions(clause)
+                for v in condition.free
+                if v in match.values and v.kind == "real" and not is_index(v.sort)
+            )
         )
 
     def _differentiate(self, fact: Clause, cost: float) -> None:
@@ -217,11 +226,15 @@ class Facts:
             wanted &= fact.reason.source is None or not fact.reason.routine
             if wanted and self.known[fact] < 2 and (fact, theta, point) not in self.derived:
                 self.derived.add((fact, theta, point))
-                strangers = [n for n in fact.heads if n not in self.heads and theta in HEADS[n].free]
+                strangers = [
+                    n for n in fact.heads if n not in self.heads and theta in HEADS[n].free
+                ]
                 delay = 0.3 * fact.reason.cost + 0.4 * len(strangers)
                 self.later(cost + delay, self._derivative, fact, theta, point, delay)
 
-    def _derivative(self, cost: float, fact: Clause, theta: Variable, point: Term, delay: float) -> None:
+    def _derivative(
+        self, cost: float, fact: Clause, theta: Variable, point: Term, delay: float
+    ) -> None:
         if (
             theta not in self.context.fixed
             or not fact.premises
@@ -246,7 +259,9 @@ class Facts:
         """One entry for each monomial. A fact that `rewrites` is matched by its left side alone,
         and if that is ±1, only where that side is left over with this sign."""
         values = self.context.parameters.evaluated(fact.poly, 1)
-        left = normal(fact.literal.args[0])[0] if values and fact.reason.rewrites is not None else {}
+        left = (
+            normal(fact.literal.args[0])[0] if values and fact.reason.rewrites is not None else {}
+        )
         holes = tuple((head(var(v)), ()) for v in fact.schematic)
         sizes = {monomial: sum(map(len, monomial)) for monomial in values}
         entries = []
@@ -315,7 +330,11 @@ class Facts:
     def _sign(self, atom: Atom) -> Instance | None:
         found = self._stated_sign(atom)
         term, names = opened_head(atom[0])
-        if found is None and term.op in ("defined", "max", "product") and self._looks_signed(atom[0]):
+        if (
+            found is None
+            and term.op in ("defined", "max", "product")
+            and self._looks_signed(atom[0])
+        ):
             general = self.context.solve(forall(names, lift(0) <= term), self.side_effort // 2)
             if general is not None:
                 proof = steps.specialise(general, map(var, names))

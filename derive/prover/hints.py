@@ -146,7 +146,14 @@ def _used(
             if values and clause.reason.lemma and needed and general in conditions(clause):
                 _aside(replace(tactics, effort=_CONDITION_EFFORT, moves=1), (), context, premise)
         yield fact.for_all(
-            structure.open_indices(context, fact.literal), replace(fact.reason, cost=0.3, patience=30 if values and fact.reason.lemma else 80, reach=inf, rewrites=None)
+            structure.open_indices(context, fact.literal),
+            replace(
+                fact.reason,
+                cost=0.3,
+                patience=30 if values and fact.reason.lemma else 80,
+                reach=inf,
+                rewrites=None,
+            ),
         )
 
 

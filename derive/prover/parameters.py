@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import product
 from math import comb
 from random import Random
@@ -84,6 +85,7 @@ class Parameters:
             self.entangled |= blocks
         else:
             slope = poly[(block,)]
+            self._note_least(block)
             self._note(
                 block,
                 Bound(-poly.get((), 0) / slope, slope, clause.literal.op == "lt", clause.proof),
@@ -113,30 +115,18 @@ class Parameters:
                 )
         return self.values[block]
 
-    def _variable(self, block: Block) -> tuple[Any, float, Ratio] | None:
+    def _note_least(self, block: Block) -> None:
+        """A set has at least one element, and a time is at least 0."""
         term, one = term_of(block[0]), Fraction(1)
         if term.op == "size":
-            sets = {axioms.SET: term.data}
-            self._note(
-                block,
-                Bound(
-                    one,
-                    one,
-                    False,
-                    lambda: steps.instantiate(steps.step("axiom", "nonempty"), {}, sets),
-                ),
-            )
+            proof = partial(steps.axiom, "nonempty", {}, {axioms.SET: term.data})
+            self._note(block, Bound(one, one, False, proof))
         elif term.sort == TIME and term.data.name != "%":
-            values = {axioms.n.data: term}
-            self._note(
-                block,
-                Bound(
-                    Fraction(0),
-                    one,
-                    False,
-                    lambda: steps.instantiate(steps.step("axiom", "natural"), values),
-                ),
-            )
+            proof = partial(steps.axiom, "natural", {axioms.n.data: term})
+            self._note(block, Bound(Fraction(0), one, False, proof))
+
+    def _variable(self, block: Block) -> tuple[Any, float, Ratio] | None:
+        self._note_least(block)
         sides = self.bounds.get(block)
         if not sides or block in self.entangled or len(self.order) == _MAX_PARAMETERS:
             return None

@@ -32,6 +32,7 @@ from .matching import Binding, occurrences
 from .ratios import Ratio
 from .rows import Instance, Row, certified, parameter_units
 from .squares import halves
+from .structure import CASE
 
 _MAX_RETRIES = 12
 _MAX_GUESSES = 6
@@ -67,6 +68,7 @@ class Search:
         self.parameters = context.parameters
         self.poly = normal(difference(goal))[0]
         self.signed = goal.op != "eq"
+        self.in_case = any(clause.reason is CASE for clause in context.known)
         self.queue: list[tuple[float, int, Callable[..., None], tuple[Any, ...]]] = []
         self.order = count()
         self.facts = Facts(context, goal, effort, self._later, self._arrived)
@@ -157,12 +159,14 @@ class Search:
         reason = entry.fact.reason
         if target.cost > reason.reach or (reason.rewrites or 0) * target.sign < 0:
             return
+        if reason.rewrites and self.signed and not target.summed and not self.in_case:
+            return  # Outside a sum, `extremes` tries both values.
         for binding, variables, rest in occurrences(entry.pattern, target.summed, target.atoms):
             oversize = max(0, len(rest) + entry.size - self.size) if entry.growth > 0 else 0
             if oversize > _MAX_OVERSIZE:
                 continue
             price = cost + entry.cost + 0.3 * oversize
-            if not (target.cost or rest or variables or entry.growth > 0):
+            if not (target.cost or rest or variables or (entry.growth > 0 and reason.cost >= 0.5)):
                 price = min(price, cost + _WHOLE)
             for one, extra in self._instances(entry, binding, variables):
                 action = self._equation if equation else self._inequality

@@ -37,7 +37,9 @@ def definition(number: int) -> list[Clause]:
     if term.op != "defined":
         return []
     return [
-        proved_clause(steps.step("unfold", term), Reason(f"definition of {term.data.name}", cost=0.6))
+        proved_clause(
+            steps.step("unfold", term), Reason(f"definition of {term.data.name}", cost=0.6)
+        )
     ]
 
 

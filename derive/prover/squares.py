@@ -70,9 +70,9 @@ def _bases(term: Term, outer: tuple[Variable, ...]) -> Iterator[Term]:
     elif term.op == "defined":
         if term.data.inline and term.sort == REAL:
             yield from _bases(unfold(term), outer)
-    elif term.op == "pow" and term.args[1].data == 2:
-        yield term.args[0]
-    elif term.op == "mul" and term.args[0] is term.args[1]:
+    elif (term.op == "pow" and term.args[1].data == 2) or (
+        term.op == "mul" and term.args[0] is term.args[1]
+    ):
         yield term.args[0]
     else:
         for arg in term.args:

@@ -164,7 +164,7 @@ class Tactics:
             yield lambda: self._unrolled(context, goal)  # No lemma would make the proof shorter.
             unrolls = at_once = False
         yield lambda: search(_GLANCE, _NEAR if node is not None or times or at_once else inf)
-        yield from (partial(weaker.induction, context, goal, on, lambda _: weaker) for on in times)
+        yield from (partial(self.induction, context, goal, on, lambda _: self) for on in times)
         if node is not None:
             yield lambda: self.closing(extremes.by_entries, context, goal, node, self)
             if self.notes is not None:

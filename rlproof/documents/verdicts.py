@@ -18,10 +18,7 @@ from derive.documents import limits
 from derive.documents.errors import Unreadable
 from derive.documents.links import Document, Link, Role
 from derive.documents.meaning.attempts import Doubt, Force
-from derive.documents.meaning.model import DRAWN, FIRST_STATE
-from derive.documents.meaning.notation import Rule, formula
-from derive.documents.meaning.readings import (
-    Reading,
+from derive.documents.meaning.features import (
     both_vanish,
     hides_discount,
     ingredients,
@@ -30,6 +27,9 @@ from derive.documents.meaning.readings import (
     shares_quantities,
     singles_out_policy,
 )
+from derive.documents.meaning.model import DRAWN, FIRST_STATE
+from derive.documents.meaning.notation import Rule, formula
+from derive.documents.meaning.readings import Reading
 from derive.documents.meaning.rules import not_understood
 from derive.documents.meaning.scope import Restated, Setting
 from derive.documents.syntax.tree import Group, Node, Relation, Row

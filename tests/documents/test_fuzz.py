@@ -26,13 +26,64 @@ SAMPLES = [
     re.findall(r"\\[a-zA-Z]+|\\?.", line.split(" | ", 1)[1]) for line in LINES if " | " in line
 ]
 MATHEMATICS = sorted({token for sample in SAMPLES for token in sample})
-PROGRAMMING = (
-    r"\def \newcommand \let \a \b \a \b { } { } [ ] 1 2 # #1 #2 * \iffalse \fi \DeclarePairedDelimiter "
-    r"\NewDocumentCommand \newenvironment \begin \end {align} \gls \newglossaryentry = $ $$ \[ \] % "
-    r"\input \over \left \right \text \mathbb \overset \substack \\ & ` ``` <!-- --> rlproof: .. math::"
-).split()
+PROGRAMMING = [
+    r"\def",
+    r"\newcommand",
+    r"\let",
+    r"\a",
+    r"\b",
+    r"\a",
+    r"\b",
+    r"{",
+    r"}",
+    r"{",
+    r"}",
+    r"[",
+    r"]",
+    r"1",
+    r"2",
+    r"#",
+    r"#1",
+    r"#2",
+    r"*",
+    r"\iffalse",
+    r"\fi",
+    r"\DeclarePairedDelimiter",
+    r"\NewDocumentCommand",
+    r"\newenvironment",
+    r"\begin",
+    r"\end",
+    r"{align}",
+    r"\gls",
+    r"\newglossaryentry",
+    r"=",
+    r"$",
+    r"$$",
+    r"\[",
+    r"\]",
+    r"%",
+    r"\input",
+    r"\over",
+    r"\left",
+    r"\right",
+    r"\text",
+    r"\mathbb",
+    r"\overset",
+    r"\substack",
+    r"\\",
+    r"&",
+    r"`",
+    r"```",
+    r"<!--",
+    r"-->",
+    r"rlproof:",
+    r"..",
+    r"math::",
+]
 # The long run is `RLPROOF_FUZZ=20000 pytest tests/documents/test_fuzz.py`.
-MANY = settings(max_examples=int(os.environ.get("RLPROOF_FUZZ", 200)), suppress_health_check=list(HealthCheck))
+MANY = settings(
+    max_examples=int(os.environ.get("RLPROOF_FUZZ", 200)), suppress_health_check=list(HealthCheck)
+)
 
 
 def soup(words):

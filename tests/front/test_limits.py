@@ -2,7 +2,6 @@
 
 import re
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -43,9 +42,3 @@ def test_a_claim_just_within_the_depth_is_checked():
     result = rlproof.check(Claim(Eq(sum([gamma] * terms), terms * gamma)))
     assert result.verdict == "proved"
     assert "γ + γ" in repr(result)
-
-
-def test_the_manual_states_every_limit():
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
-    stated = dict(re.findall(r"^\| `([A-Z_]+)` \| ([\d,]+) \|", page, re.MULTILINE))
-    assert stated == {name: f"{value:,}" for name, value in vars(limits).items() if name.isupper()}

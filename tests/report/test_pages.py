@@ -2,12 +2,14 @@
 
 import re
 from pathlib import Path
+from runpy import run_path
 
 import pytest
 from markdown_it import MarkdownIt
 
 from derive.library import ENTRIES, Origin
 from rlproof import catalogue
+from rlproof.packages import HOME, OURS
 from rlproof.report.pages import COMMAND, pages
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -22,7 +24,7 @@ def ids(page):
     return re.findall(r"^### (.*)", page, re.MULTILINE)
 
 
-@pytest.mark.parametrize("name", ["claims.md", "errata.md"])
+@pytest.mark.parametrize("name", ["claims.md", "errata.md", "limits.md"])
 def test_the_page_is_not_stale(made, name):
     fresh = (DOCS / name).read_text("utf-8") == made[name]
     assert fresh, f"docs/{name} is stale: run {COMMAND}"
@@ -35,6 +37,15 @@ def test_every_id_is_on_one_page_and_every_link_leads_to_it(made):
     assert all(id in ids(made[page]) for page, id in links)
 
 
+def test_every_limit_of_every_package_is_stated(made):
+    files = [
+        x for name in OURS for x in (HOME / name).rglob("limits.py") if x.parent.name != "library"
+    ]
+    limits = [pair for file in files for pair in run_path(file).items() if pair[0].isupper()]
+    stated = re.findall(r"^\| `([A-Z_]+)` \| ([\d,]+) \| \w", made["limits.md"], re.MULTILINE)
+    assert sorted(stated) == sorted((name, f"{value:,}") for name, value in limits)
+
+
 def test_the_errata_keep_three_kinds_apart(made):
     sections = made["errata.md"].split("\n## ")[1:]
     kinds = (Origin.MISPRINT, Origin.MISSING_HYPOTHESIS, Origin.TEMPTATION)
@@ -45,7 +56,7 @@ def test_the_errata_keep_three_kinds_apart(made):
 
 
 def test_mathematics_in_prose_is_not_taken_for_markup(made):
-    for page in made.values():
+    for page in (made["claims.md"], made["errata.md"]):
         html = MarkdownIt().render(page)
         assert not re.search(r"<em>|<blockquote>|<ol|\*\*", html)
         assert html.count("<ul>") == 1

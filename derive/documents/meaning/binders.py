@@ -157,9 +157,13 @@ def _over(symbol: Symbol, body: Factors, scope: Scope) -> Array:
                 scope.attempt.note(f"{item.sides[-1]} is the whole set")
         listed = items(variable.inner) if isinstance(variable, Group) else (variable,)
         named += [(node, kind if len(listed) == 1 else None) for node in listed]
-    if is_named(named[0][0], r"\tau") and symbol.name == r"\sum" and len(named) == 1:
-        if not scope.attempt.facts.get("paths are outcomes"):
-            return paths.integral(body, scope)
+    if (
+        is_named(named[0][0], r"\tau")
+        and symbol.name == r"\sum"
+        and len(named) == 1
+        and not scope.attempt.facts.get("paths are outcomes")
+    ):
+        return paths.integral(body, scope)
     if named[0][1] is None and indices.kinds(named[0][0], scope) == ("policy",):
         return _over_policies(symbol, named[0][0], body, scope)
     inner_sums = [n for n, part in enumerate(body) if is_named(part, r"\sum")]

@@ -86,9 +86,12 @@ def product(parts: Factors, scope: Scope) -> Array:
         first = rest[0]
         if is_named(first, "/"):
             below, left = unit(rest[1:], scope)
-            if left and not is_named(left[0], r"\cdot", "/", AT):
-                if scope.attempt.choose("/ divides by", ["one factor", "the rest"]) == "the rest":
-                    below, left = product(rest[1:], scope), ()
+            if (
+                left
+                and not is_named(left[0], r"\cdot", "/", AT)
+                and scope.attempt.choose("/ divides by", ["one factor", "the rest"]) == "the rest"
+            ):
+                below, left = product(rest[1:], scope), ()
             total, rest = divided(total, below, scope), left
         elif isinstance(first, Symbol) and first.name == AT:
             total, rest = gradients.evaluated(total, first, scope), rest[1:]
@@ -184,9 +187,14 @@ def _is_harmless_power(term: Term) -> bool:
 
 
 def _group(group: Group, scope: Scope) -> Array:
-    if group.opener == "|" and (kind := set_kind(group.inner)) and isinstance(group.inner, Symbol):
-        if not group.inner.subs and not group.inner.sups:
-            return scripted(Array(Size(SORTS[kind])), group, scope)  # type: ignore[arg-type]
+    if (
+        group.opener == "|"
+        and (kind := set_kind(group.inner))
+        and isinstance(group.inner, Symbol)
+        and not group.inner.subs
+        and not group.inner.sups
+    ):
+        return scripted(Array(Size(SORTS[kind])), group, scope)  # type: ignore[arg-type]
     if group.opener in ("|", r"\|", r"\langle"):
         return functions.norm(group, scope)
     if group.opener != "{" and re.match(table("notation")["running"], word(group.inner)):
@@ -210,10 +218,11 @@ def scripted(array: Array, holder: Group, scope: Scope) -> Array:
 
 
 def raised(base: Array, exponent: Node, scope: Scope) -> Array:
-    if unknowns.is_transposition(exponent):
-        if base.sorts or word(exponent) != "T" or not base.term.free <= gamma.free | lam.free:
-            scope.attempt.learn("vectors")
-            return arrays.transposed(base)
+    if unknowns.is_transposition(exponent) and (
+        base.sorts or word(exponent) != "T" or not base.term.free <= gamma.free | lam.free
+    ):
+        scope.attempt.learn("vectors")
+        return arrays.transposed(base)
     power = value(exponent, scope).number()
     if power.sort == TIME:
         power = indices.bounded(times.tidy(power))
@@ -265,9 +274,15 @@ def _bound(symbol: Symbol, scope: Scope) -> Array | None:
     if (found := scope.names.get(str(symbol))) is not None:
         return found
     whole = scope.names.get(str(symbol.bare))
-    if whole is not None and whole.sorts and symbol.subs and not symbol.sups:
-        if all(indices.is_index(tag, scope) for tag in tags(symbol)) and symbol.name != r"\pi":
-            return entries(whole, list(tags(symbol)), scope)
+    if (
+        whole is not None
+        and whole.sorts
+        and symbol.subs
+        and not symbol.sups
+        and all(indices.is_index(tag, scope) for tag in tags(symbol))
+        and symbol.name != r"\pi"
+    ):
+        return entries(whole, list(tags(symbol)), scope)
     if scope.outcome is not None and symbol == Symbol("r"):
         return Array(binders.outcome_reward(scope))
     return None
@@ -286,7 +301,9 @@ def _takes(symbol: Symbol, group: Group, scope: Scope) -> bool:
         return False
     if symbol.name == "H" and not symbol.subs:
         return False
-    return among(symbol, "functions") or symbol.is_word or is_named(symbol, r"\eta") and bool(kinds)
+    return (
+        among(symbol, "functions") or symbol.is_word or (is_named(symbol, r"\eta") and bool(kinds))
+    )
 
 
 def _is_power(symbol: Symbol, scope: Scope) -> bool:

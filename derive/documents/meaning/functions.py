@@ -24,7 +24,17 @@ from ..syntax.tree import (
     walk,
 )
 from ..tables import table
-from . import arrays, expectations, expressions, indices, model, paths, policies, relations, rules
+from . import (
+    arrays,
+    conditions,
+    expressions,
+    indices,
+    model,
+    paths,
+    policies,
+    relations,
+    rules,
+)
 from .arrays import Array, build, dummies, summed
 from .letters import among, mentions, tags, word
 from .scope import Scope
@@ -71,7 +81,7 @@ def _applied(symbol: Symbol, group: Group, rest: Factors, scope: Scope) -> Array
     if among(symbol, "indicators") and isinstance(written[0], Relation):
         return Array(Indicator(relations.conjunction(written, scope)))
     if among(symbol, "probabilities") and isinstance(written[0], Relation):
-        return expectations.probability(symbol, group, scope)
+        return conditions.probability(symbol, group, scope)
     names = [symbol.name, *(word(tag) for tag in tags(symbol))]
     if kind := next((_DIVERGENCES[name] for name in names if name in _DIVERGENCES), None):
         return _divergence(kind, symbol, group, rest, scope)
@@ -101,12 +111,17 @@ def _elementary(symbol: Symbol, rest: Factors, scope: Scope) -> Read:
     if symbol.name == r"\log" and (score := paths.score(rest, scope)) is not None:
         return score, rest[2:]
     outside = None
-    if rest and isinstance(rest[0], Group) and rest[0].opener in "([" and rest[0].sups:
-        if (
+    if (
+        rest
+        and isinstance(rest[0], Group)
+        and rest[0].opener in "(["
+        and rest[0].sups
+        and (
             scope.attempt.choose("a power after a function's bracket is", ["outside", "inside"])
             == "outside"
-        ):
-            outside, rest = rest[0], (replace(rest[0], sups=()), *rest[1:])
+        )
+    ):
+        outside, rest = rest[0], (replace(rest[0], sups=()), *rest[1:])
     argument, left = expressions.unit(rest, scope)
     if left and symbol.name == r"\log" and not isinstance(rest[0], Group):
         goes_on = among(left[0], "probabilities") or is_named(
@@ -278,14 +293,17 @@ def _distributions(
 
 def _distribution(node: Node, scope: Scope) -> Array:
     if (
-        isinstance(node, Symbol)
-        and is_named(node, "p", "q", "P", "Q")
-        and str(node) not in scope.names
+        (
+            isinstance(node, Symbol)
+            and is_named(node, "p", "q", "P", "Q")
+            and str(node) not in scope.names
+        )
+        and rules.definition(node, scope) is None
+        and not any(tags(node))
     ):
-        if rules.definition(node, scope) is None and not any(tags(node)):
-            sorts = scope.attempt.fact(f"the outcomes of {node}") or (States,)
-            assert isinstance(sorts, tuple)
-            return Array(policies.smooth(node, sorts, scope, "distribution"))
+        sorts = scope.attempt.fact(f"the outcomes of {node}") or (States,)
+        assert isinstance(sorts, tuple)
+        return Array(policies.smooth(node, sorts, scope, "distribution"))
     return expressions.value(node, scope)
 
 

@@ -48,11 +48,10 @@ def parameter_entry(use: Use, scope: Scope) -> Array | None:
     symbol = use.symbol
     if "parameter" not in indices.kinds(symbol, scope):
         return None
-    if symbol.name != THETA.name:
-        if use.arguments or not (
-            unknowns.has_vectors(scope) or scope.attempt.fact("differentiated")
-        ):
-            return None
+    if symbol.name != THETA.name and (
+        use.arguments or not (unknowns.has_vectors(scope) or scope.attempt.fact("differentiated"))
+    ):
+        return None
     whole, at = _split(symbol, use.arguments, scope)
     if at:
         scope.attempt.learn(f"the indices of {symbol.name}", tuple(index.sort for index in at))
@@ -116,9 +115,14 @@ def _turned(rest: Factors) -> int | None:
     """Where the ᵀ stands in ∇ log π(a|s)ᵀ, which belongs to the gradient."""
     at = 1 + is_named(rest[0], r"\log") if rest else 0
     head, group = (*rest[at - 1 : at + 1], None, None)[:2]
-    if isinstance(head, Symbol) and not among(head, "features") and isinstance(group, Group):
-        if len(group.sups) == 1 and unknowns.is_transposition(group.sups[0]):
-            return at
+    if (
+        isinstance(head, Symbol)
+        and not among(head, "features")
+        and isinstance(group, Group)
+        and len(group.sups) == 1
+        and unknowns.is_transposition(group.sups[0])
+    ):
+        return at
     return None
 
 

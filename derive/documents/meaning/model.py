@@ -130,9 +130,12 @@ def start(scope: Scope) -> Term:
     name = attempt.fact("the start")
     if name is None:
         first = (s for s in scope.setting.symbols if among(s, "state", "kinds") and s.subs)
-        if any(word(s.subs[0]) == "0" for s in first) and scope.origin is None:
-            if attempt.choose(FIRST_STATE, [DRAWN, _FIXED]) == _FIXED:
-                return point(indices.entry(States, lift(0), scope))
+        if (
+            any(word(s.subs[0]) == "0" for s in first)
+            and scope.origin is None
+            and attempt.choose(FIRST_STATE, [DRAWN, _FIXED]) == _FIXED
+        ):
+            return point(indices.entry(States, lift(0), scope))
     return distribution(str(name or r"\mu"), Function((States,), REAL), scope)
 
 

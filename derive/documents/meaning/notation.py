@@ -137,10 +137,7 @@ class Notation:
     rules: dict[Symbol, list[Rule]] = field(default_factory=lambda: defaultdict(list))
     declarations: dict[Symbol, list[Declaration]] = field(default_factory=lambda: defaultdict(list))
 
-    latest: Rule | None = None
-
     def define(self, rule: Rule) -> None:
-        self.latest = rule
         self.rules[rule.pattern.symbol.bare].append(rule)
 
     def declare(self, declaration: Declaration) -> None:

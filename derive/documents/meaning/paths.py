@@ -130,7 +130,7 @@ def density(use: Use, scope: Scope) -> Array | None:
         return None
     if scope.attempt.facts.get("paths are outcomes"):
         return Array(weight(law, indices.index(TAU, scope, "path"), scope))
-    low, high = model.horizon(scope, assumed=True)
+    low, _high = model.horizon(scope, assumed=True)
     choice, moves = _choice(law, scope), model.transitions(scope)
     scope.attempt.doubt(f"which is the last factor of {law} is not known")
 

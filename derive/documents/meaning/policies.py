@@ -111,12 +111,15 @@ def _table(symbol: Symbol, scope: Scope) -> Term:
         return _table(full, scope)
     scripts = list(tags(symbol))
     if any(mentions(tag, frozenset(scope.names)) for tag in scripts):
-        if len(scripts) == 1 and "time" in indices.kinds(scripts[0], scope):
-            # The k of a definition has a value by now, which names the member that is meant.
-            if scope.is_closed(when := indices.time(scripts[0], scope)):
-                member = swapped(symbol, {scripts[0]: formula(latex(when))})
-                assert isinstance(member, Symbol)
-                return _table(member, replace(scope, names={}))
+        # The k of a definition has a value by now, which names the member that is meant.
+        if (
+            len(scripts) == 1
+            and "time" in indices.kinds(scripts[0], scope)
+            and scope.is_closed(when := indices.time(scripts[0], scope))
+        ):
+            member = swapped(symbol, {scripts[0]: formula(latex(when))})
+            assert isinstance(member, Symbol)
+            return _table(member, replace(scope, names={}))
         raise Unreadable(f"the policy {name} changes inside a sum")
     marks = {word(t) for s in scope.setting.symbols if s.name == symbol.name for t in tags(s)}
     counted = any("time" in indices.kinds(tag, scope) for tag in scripts) and marks != {"1", "2"}
@@ -188,9 +191,12 @@ def written(scope: Scope) -> list[Symbol]:
     for node in scope.setting.nodes:
         if isinstance(node, Row):
             for head, group in zip(node.factors, node.factors[1:], strict=False):
-                if isinstance(head, Symbol) and isinstance(group, Group):
-                    if is_policy(Use(head, group), scope):
-                        found[with_parameters(Use(head, group), scope)[0]] = None
+                if (
+                    isinstance(head, Symbol)
+                    and isinstance(group, Group)
+                    and is_policy(Use(head, group), scope)
+                ):
+                    found[with_parameters(Use(head, group), scope)[0]] = None
     found |= dict.fromkeys(s for s in scope.setting.symbols if s.name == PI.name)
     return list(found)
 

@@ -221,10 +221,11 @@ def apply(match: Match, use: Use, scope: Scope, operand: Array | None = None) ->
         if not rule.usual and (fallback := usual(use, scope)) is not None:
             return _expand(fallback, scope, None)
         hidden = [] if rule.body is None else list(symbols(rule.body))
-        if rule.body is None or scope.varying or scope.origin is not None or scope.entries:
-            if scope.names or scope.varying or scope.origin is not None or scope.entries:
-                doubt = not_understood(use)
-                raise Unreadable(doubt.reason, doubt.unlock) from error
+        if (rule.body is None or scope.varying or scope.origin is not None or scope.entries) and (
+            scope.names or scope.varying or scope.origin is not None or scope.entries
+        ):
+            doubt = not_understood(use)
+            raise Unreadable(doubt.reason, doubt.unlock) from error
         own = {str(written) for written, _, _ in match.values}
         bound = [s for s in dict.fromkeys(hidden) if str(s) in scope.names and str(s) not in own]
         return unknowns.unknown(use, scope, bound, not_understood(use))

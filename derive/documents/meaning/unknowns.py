@@ -31,9 +31,13 @@ def is_transposition(node: Node) -> bool:
 def has_vectors(scope: Scope) -> bool:
     """Whether the chain shows any sign of linear algebra."""
     for node in scope.setting.nodes:
-        if isinstance(node, Symbol | Group) and node.sups and not _is_scalar(node):
-            if is_transposition(node.sups[-1]) or word(node.sups[-1]) == "-1":
-                return True
+        if (
+            isinstance(node, Symbol | Group)
+            and node.sups
+            and not _is_scalar(node)
+            and (is_transposition(node.sups[-1]) or word(node.sups[-1]) == "-1")
+        ):
+            return True
         if isinstance(node, Group) and node.opener in (r"\|", r"\langle"):
             return True
         if isinstance(node, Symbol) and node.name == r"\theta" and word(node)[-2:] in ("_i", "_j"):
@@ -94,9 +98,13 @@ def unknown(
     use: Use, scope: Scope, hidden: Sequence[Symbol] = (), doubt: Doubt | None = None
 ) -> Array:
     symbol, attempt = use.symbol, scope.attempt
-    if attempt.facts.get("first terms") and doubt is None and rules.is_member(symbol, scope):
-        if (first := _first_member(use, scope)) is not None:
-            return first
+    if (
+        attempt.facts.get("first terms")
+        and doubt is None
+        and rules.is_member(symbol, scope)
+        and (first := _first_member(use, scope)) is not None
+    ):
+        return first
     if symbol.name[0] == "\\" and symbol.name not in _GREEK and "{" not in symbol.name:
         raise Unreadable(
             f"{symbol.name} is not understood: if it is a macro, name its file with --macros"
@@ -210,6 +218,6 @@ def _shape(use: Use, name: Symbol, at: list[Term | None], scope: Scope) -> tuple
             "is a matrix": ((Parameters, Parameters), 1),
             "is a vector": shapes["is a vector"],
         }
-    if any(among(s, "values") and not s.name == "A" for s in scope.setting.symbols):
+    if any(among(s, "values") and s.name != "A" for s in scope.setting.symbols):
         shapes["is a vector over states"] = ((States,), 0)
     return shapes[scope.attempt.choose(str(name), list(shapes))]

@@ -74,9 +74,12 @@ def statements(tokens: list[Token]) -> list[Statement]:
             marks = [mark for mark in piece.breaks if mark in (r"\implies", r"\forall", r"\exists")]
             found.append(Statement(" ".join([*marks, piece.words]).strip()))
             found[-1].extend(piece.tokens)
-            if chain is None or not chain.signs or (ROW in piece.breaks and not found[-1].before):
-                chain = found[-1]
-            elif piece.related and (ROW in piece.breaks or r"\implies" in marks):
+            if (
+                chain is None
+                or not chain.signs
+                or (ROW in piece.breaks and not found[-1].before)
+                or (piece.related and (ROW in piece.breaks or r"\implies" in marks))
+            ):
                 chain = found[-1]
     return found
 
