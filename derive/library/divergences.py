@@ -32,8 +32,8 @@ topic.theorem(
         by=[
             abs(_gap) <= _weight,
             Have(
-                _tangent <= _gap**2 / _weight,
-                (Use("tangent-to-quotient", {c: _total / 3, _x: _gap, _y: _weight}),),
+                _tangent <= abs(_gap) ** 2 / _weight,
+                (Use("tangent-to-quotient", {c: _total / 3, _x: abs(_gap), _y: _weight}),),
             ),
             Have(
                 3 * _spread / 2 <= KL(p(x), q(x), x), (Use("entropy-bound", {_x: p(x), _y: q(x)}),)

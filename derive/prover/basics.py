@@ -229,12 +229,17 @@ _basic(
     _rewrite("log 1 = 0"),
     Claim(Eq(RelativeEntropy(x, x), 0), [x >= 0], by=[Cases(x > 0)]),
 )
+_tangent = 2 * c * x - c**2 * y <= x**2 / y
 _basic(
     "tangent-to-quotient",
     Reason("x²/y lies above its tangents", cost=_BY_HINT),
     Claim(
-        2 * c * abs(x) - c**2 * y <= x**2 / y,
-        [abs(x) <= y],
-        by=[y >= 0, Cases(y > 0), Square(abs(x) - c * y), Have(Implies(y <= 0, Eq(abs(x), 0)))],
+        _tangent,
+        [x >= 0, x <= y],
+        by=[
+            Have(Implies(y > 0, _tangent), ((x - c * y) ** 2 / y >= 0,)),
+            Have(Implies(y <= 0, _tangent), (Eq(x, 0), Eq(y, 0))),
+            Cases(y > 0),
+        ],
     ),
 )
