@@ -15,7 +15,8 @@ from zlib import crc32
 from ..sorts import TIME, Sort, Variable, value_sort
 from ..terms import Term, lam, lift, var
 
-Index = Atom = tuple[Any, ...]
+Index = tuple[Any, ...]
+Atom = tuple[Any, ...]
 Form = tuple[int, dict[Index, int]]  # A constant, and the coefficient of each time in a sum.
 
 HEADS: dict[int, Term] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, final
 from weakref import WeakKeyDictionary
 
 from ..claim import Claim
@@ -41,6 +41,7 @@ from .normal import normal
 from .polynomial import Poly, add, multiply, product_of, scale, sum_over
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class Step:
     """A rule's name and its arguments, among them the steps it builds on. Anyone may make one."""

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count, islice, product
 from math import inf
-from typing import Any
+from typing import Any, final
 
 from ..kernel import KernelError, Step
 from ..kernel.atoms import Atom, Index, head, inside, sort_of
@@ -40,6 +40,7 @@ _WHOLE = 0.1  # The cost of a fact about a whole monomial of the goal.
 _MAX_OVERSIZE = 8  # By how many atoms a monomial may exceed the largest of the goal.
 
 
+@final
 @dataclass(frozen=True)
 class Solution:
     """A proof of a relation, and the weighted rows that it adds up, for a derivation."""
