@@ -3,7 +3,7 @@
     python benchmarks/evaluation.py [--mutants N] [--times K]
 
 `--mutants` also takes a seeded sample of N mutants of the library's claims, and gives K times
-the budget to each that is neither refuted by default nor proved. That takes about K/10 seconds each.
+the budget to each that is neither refuted by default nor proved. That takes K/10 seconds each.
 All times are processor times.
 """
 

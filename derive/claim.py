@@ -18,7 +18,7 @@ from .terms import Term, forall, in_order, lift, subterms
 class Use:
     """Hint: use a lemma, given as a claim or by its id, with these values for its variables."""
 
-    lemma: Claim | str
+    lemma: Claim | str | Term
     values: Mapping[Term, Any] = field(default_factory=dict)
 
 
@@ -87,7 +87,7 @@ class Claim:
         *,
         id: str | None = None,
         by: Iterable[Hint] = (),
-        lines: Iterable[Term] = (),
+        lines: Term | Iterable[Term] = (),
     ) -> None:
         self.id = id
         self.statement = _statement(statement)

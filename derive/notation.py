@@ -189,7 +189,7 @@ def Transpose(matrix: Term) -> Term:
     return lam(reversed(matrix.data), matrix.args[0])
 
 
-def Identity(over: IndexSet) -> Term:
+def Identity(over: Sort) -> Term:
     i, j = Index("i", over), Index("j", over)
     return Lambda((i, j), Indicator(Eq(i, j)))
 

@@ -10,11 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
-
-from sympy import Expr
-from sympy.logic.boolalg import Boolean
 
 from .signature import Signature, sort_of
 from .sorts import (
@@ -30,6 +27,17 @@ from .sorts import (
     sets_in,
     value_sort,
 )
+
+if TYPE_CHECKING:  # With an untyped base, a term would pass for a value of any type.
+
+    class Expr:
+        def __new__(cls, *args: Any) -> Any: ...
+
+    class Boolean: ...
+
+else:
+    from sympy import Expr
+    from sympy.logic.boolalg import Boolean
 
 _TERMS: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
 _DEFINITIONS: dict[tuple[Any, ...], Definition] = {}

@@ -140,7 +140,7 @@ class Checker:
         """The library's lemmas that a proof uses, with the proofs that the prover has kept."""
         for lemma in LEMMAS:
             wanted = lemma.id in proof.lemmas and lemma.id not in self._lemmas
-            if wanted and (kept := self.prove(lemma)):
+            if wanted and lemma.id and (kept := self.prove(lemma)):
                 self._lemmas[lemma.id] = Step(
                     verdict=Verdict.PROVED,
                     statement=latex(lemma.statement),
@@ -171,7 +171,7 @@ def _frozen(value: Any) -> Hashable:
         return tuple(map(_frozen, value))
     if isinstance(value, Mapping):
         return _frozen(list(value.items()))
-    return (type(value), _frozen(vars(value))) if is_dataclass(value) else value
+    return (type(value).__name__, _frozen(vars(value))) if is_dataclass(value) else value
 
 
 def _survive(error: Exception, part: str, claim: Claim) -> str:

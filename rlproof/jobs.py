@@ -71,9 +71,8 @@ def _steps(job: Job, checker: Checker) -> Iterator[Step]:
 
 def _entry(entry: Entry, checker: Checker) -> Step:
     step = checker.judge(entry.claim, example=entry.example)
-    remarks, confirmed = [], ()
-    if step.verdict == Verdict.PROVED:
-        confirmed = confirmations(entry.claim, checker.seed)
+    remarks = []
+    confirmed = confirmations(entry.claim, checker.seed) if step.verdict == Verdict.PROVED else ()
     if step.counterexample is not None and step.counterexample.stored:
         remarks.append("the search started from a stored example")
     if catalogue.corrects_notes(entry):

@@ -25,7 +25,8 @@ class Settings:
     def overridden(self, **options: Any) -> Settings:
         """These settings, with the options that were given on the command line in their place."""
         given = {name: value for name, value in options.items() if value not in (None, [])}
-        return replace(self, **given | {"macros": (*self.macros, *given.get("macros", ()))})
+        given["macros"] = (*self.macros, *given.get("macros", ()))
+        return replace(self, **given)
 
 
 def _strings(value: Any) -> bool:

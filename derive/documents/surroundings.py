@@ -130,7 +130,7 @@ class Surroundings:
             self.blocks[-1][1].extend(found)
 
     def fade(self) -> None:
-        """After a paragraph or a display, what it said may still bear on a step, but proves none."""
+        """After a paragraph or a display, what it said may bear on a step, but proves none."""
         self._ages = {caveat: self._ages.get(caveat, 0) + 1 for caveat in self.near.caveats}
         caveats = {caveat: None for caveat, age in self._ages.items() if age < _LINGERING}
         self.near = Context(cited(self.near.facts[-limits.HYPOTHESES :]), caveats)

@@ -72,7 +72,7 @@ def summed(block: Block) -> tuple[Index, ...]:
 def opened(monomial: Monomial, taken: Collection[Index] = ()) -> tuple[list[Index], list[Atom]]:
     """Pull all sums to the front: their variables, now spare ones, and the atoms under them."""
     avoid = set(taken).union(*map(indices_in, monomial))
-    numbers, variables, atoms = count(), [], []
+    numbers, variables, atoms = count(), list[Index](), list[Atom]()
     for block in monomial:
         names = {}
         for index in summed(block):

@@ -26,7 +26,7 @@ def is_natural(index: Index) -> bool:
 def margins(atom: Atom) -> list[Index]:
     """The times that are at least 0 exactly if a comparison holds."""
     if atom[0] == BELOW:
-        return [gap(*atom[1], least=1)]
+        return [gap(atom[1][0], atom[1][1], least=1)]
     return [gap(*atom[1]), gap(*atom[1][::-1])] if atom[0] == EQUAL else []
 
 

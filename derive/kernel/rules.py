@@ -254,7 +254,7 @@ def _unfold(term: Term) -> Sequent:
 def _replace(step: Step, context: Term) -> Sequent:
     """Equal numbers, indices or families may replace each other anywhere, even in a derivative."""
     premise = conclude(step)
-    equation, bound = premise.conclusion, ()
+    equation, bound = premise.conclusion, tuple[Variable, ...]()
     if equation.op == "forall":
         equation, bound = equation.args[0].args[0], equation.args[0].data
     _require(equation.op == "eq", "replace: not an equation")

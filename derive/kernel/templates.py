@@ -23,7 +23,7 @@ def atom(reader: Reader, term: Term) -> Atom:
     if not term.args:
         return head(term), ()
     shape, indices, direct = _abstracted(_tidied(reader, term))
-    number, order = _canonical(type(reader), shape, direct)
+    number, order = _canonical(type(reader), shape, direct)  # type: ignore[arg-type]
     return number, tuple(reader.index(indices[place]) for place in order)
 
 
@@ -33,7 +33,7 @@ def _tidied(reader: Reader, term: Term) -> Term:
 
 
 def _argument(reader: Reader, arg: Term) -> Term:
-    tidy, needs = _tidy(type(reader), arg)
+    tidy, needs = _tidy(type(reader), arg)  # type: ignore[arg-type]
     reader.needs += needs
     return tidy
 

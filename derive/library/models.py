@@ -204,7 +204,8 @@ topic.theorem(
         ],
     ),
     Origin.REPAIRED,
-    note="P̂ = N(s, a, s')/N(s, a). The log-likelihood is a sum over the pairs s, a, so each is fitted alone. A model that rules out an observed step has likelihood 0.",
+    note="P̂ = N(s, a, s')/N(s, a). The log-likelihood is a sum over the pairs s, a, so each is "
+    "fitted alone. A model that rules out an observed step has likelihood 0.",
 )
 
 seen = (

@@ -237,5 +237,6 @@ topic.theorem(
         ],
     ),
     Origin.REPAIRED,
-    note="The first two parts show what an independent return does to the estimate's mean and variance. The last two give the limits of those recursions.",
+    note="The first two parts show what an independent return does to the estimate's mean and "
+    "variance. The last two give the limits of those recursions.",
 )

@@ -344,7 +344,8 @@ topic.theorem(
         ),
         by=[Cases(Eq(grad, 0)), Use("duality-with-gradient"), Use("duality-without-gradient")],
     ),
-    note="The first two parts bound p* and d* from below. The others name a step that bounds both from above.",
+    note="The first two parts bound p* and d* from below. The others name a step that bounds "
+    "both from above.",
 )
 topic.pitfall(
     "pitfall-fisher-inverse",

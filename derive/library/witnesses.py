@@ -140,7 +140,8 @@ topic.theorem(
         ],
     ),
     Origin.IMPLICIT,
-    note="Action a_L leads to state s_L and any other to s_R, and changing state pays 1. The policies act alike in every state; π_m takes a_L with the chance m.",
+    note="Action a_L leads to state s_L and any other to s_R, and changing state pays 1. The "
+    "policies act alike in every state; π_m takes a_L with the chance m.",
 )
 topic.theorem(
     "policy-gradient-local-optimum",
@@ -158,5 +159,6 @@ topic.theorem(
         by=[solved(chance, blind(chance), "stay", _stays) for chance in (m, 0, 1)],
     ),
     Origin.IMPLICIT,
-    note="Action a_L leads to state s_L and any other to s_R. Staying pays 3 in s_L and 1 in s_R. In every state, π_m takes a_L with the chance m.",
+    note="Action a_L leads to state s_L and any other to s_R. Staying pays 3 in s_L and 1 in "
+    "s_R. In every state, π_m takes a_L with the chance m.",
 )

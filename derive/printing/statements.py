@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..signature import RELATIONS
 from ..sorts import REAL, ClaimError, IndexSet, Variable, is_index
@@ -118,7 +118,8 @@ def _connective(printer: Printer, term: Term) -> Printed:
 
 def hypotheses(printer: Printer, terms: Sequence[Term]) -> list[Box]:
     """A phrase for each run of hypotheses. Distributions share one: "P and π are distributions"."""
-    phrases, distributions = [], []
+    phrases: list[Any] = []
+    distributions: list[Any] = []
     for run, kind in _runs(terms):
         printer.start(*run)
         printed = _run(printer, run, kind) if kind else Printed(sentence(printer, run[0]))

@@ -49,7 +49,7 @@ def _character(character: str) -> str:
     if character in _TEXT or character.isascii():
         return _TEXT.get(character, character)
     form = unicodedata.decomposition(character[0])
-    base, *marks = unicodedata.normalize("NFKD", character)
+    base, *marks = list(unicodedata.normalize("NFKD", character))
     if form.startswith(("<super>", "<sub>")) and not marks:
         return rf"\text{form[1 : form.index('>')]}script{{{escape(base)}}}"
     symbol = symbol_for(character)

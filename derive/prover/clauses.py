@@ -13,7 +13,7 @@ from ..kernel.logic import plain
 from ..kernel.normal import normal
 from ..kernel.polynomial import Poly
 from ..kernel.rules import difference
-from ..sorts import Sets, Variable, is_index
+from ..sorts import Sets, Variable, is_index, resort
 from ..terms import Term, fresh_copies, in_order, substitute, var
 from . import absolute, steps
 
@@ -87,7 +87,7 @@ class Clause:
         taken = set(self.literal.free).union(*(value.free for value in values.values()))
         for v in (v for v in self.schematic if v not in values and is_index(v.sort)):
             if not is_pattern(v) or v.sort in sets or any(v in x.free for x in values.values()):
-                values[v] = var(pattern(replace(v, sort=sets.get(v.sort, v.sort)), taken))
+                values[v] = var(pattern(replace(v, sort=resort(v.sort, sets)), taken))
                 taken.add(values[v].data)
         literal, *premises = (
             plain(substitute(term, values, sets)) for term in (self.literal, *self.premises)

@@ -313,8 +313,8 @@ class Facts:
         return particular and not spare and all(context.solve(x, effort) for x in needs)
 
     def signs(self, atoms: list[Atom]) -> tuple[list[Instance], tuple[Block, ...], list[Atom]]:
-        """Facts that some of the atoms are not negative, squares among the rest, and what is left."""
-        facts, squares, unknown = [], [], []
+        """Facts that some atoms are not negative, squares among the rest, and what is left."""
+        facts, squares, unknown = [], [], list[Atom]()
         for atom in atoms:
             if atom not in self.signed:
                 self.signed[atom] = self._sign(atom)

@@ -162,7 +162,7 @@ class Parameters:
         return Ratio(self.ring.constant(fmpq(*value.as_integer_ratio())), self.ring.constant(1))
 
     def evaluated(self, poly: Poly, system: int) -> dict[Monomial, Any]:
-        """A polynomial's coefficients: residues (system 0), floats (1) or rational functions (2)."""
+        """The coefficients, as residues (system 0), floats (1) or rational functions (2)."""
         vector: dict[Monomial, Any] = {}
         for monomial, weight in poly.items():
             core, own = self.split(monomial)

@@ -70,7 +70,7 @@ class Prover:
     def __init__(self, lemmas: Iterable[Claim] = ()) -> None:
         self._lemmas = [_axiom(name) for name in (*AXIOMS, *CLASSICAL)]
         self._attempts: dict[Lemma, Attempt] = {}
-        self._extra: dict[tuple[Lemma, Term, tuple[Term, ...]], Lemma] = {}
+        self._extra: dict[tuple[object, ...], Lemma] = {}
         for claim, reason in (*BASICS, *((claim, None) for claim in lemmas)):
             self._lemmas.append(self._lemma(claim, tuple(self._lemmas), reason))
 

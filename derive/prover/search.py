@@ -53,7 +53,7 @@ class Solution:
 
 @dataclass(frozen=True)
 class _Target:
-    """A monomial that is left to cancel. `sign` is that of its coefficient, or 0 for an equation."""
+    """A monomial that is left to cancel. `sign` is its coefficient's, or 0 in an equation."""
 
     monomial: Monomial
     sign: int
@@ -110,9 +110,9 @@ class Search:
             if self.queue[0][0] > depth:
                 break
             cost, _, action, arguments = heapq.heappop(self.queue)
-            if self.signed and cost > level and len(self.rows) > 1.3 * self.checked:
-                if found := self._attempt():
-                    return found
+            due = self.signed and cost > level and len(self.rows) > 1.3 * self.checked
+            if due and (found := self._attempt()):
+                return found
             level = cost
             action(cost, *arguments)
             if not self.signed and not self.echelon.rest and (found := self._attempt()):
@@ -176,7 +176,7 @@ class Search:
     def _instances(
         self, entry: Entry, binding: Binding, variables: Sequence[Index]
     ) -> Iterator[tuple[Instance, float]]:
-        """The fact at the matched indices. Any that the match left open is tried at those in use."""
+        """The fact at the matched indices. One that is left open is tried at those in use."""
         nearby = [*variables, *self.ground]
         options = [
             [binding[x]]
@@ -300,7 +300,7 @@ class Search:
         return found and {rows[n]: weight for n, weight in found.items()}  # type: ignore[return-value]
 
     def _exact(self, guess: dict[Row, Any]) -> dict[Row, Ratio] | None:
-        """The weights as rational functions. A row that the others span keeps its guessed weight."""
+        """The weights as rational functions. A row that the others span keeps its guess."""
         vectors = {row: self._vector(row.poly, 2) for row in guess}
         goal, weights = self._vector(self.poly, 2), {}
         if self.goal.op == "lt":
@@ -343,10 +343,9 @@ class Search:
         except KernelError as error:
             self.context.session.obstacles.append(str(error))
             self.retries += 3
-            return next(reversed(weights), None) or self._give_up()
-
-    def _give_up(self) -> None:
-        self.retries = _MAX_RETRIES
+            if not weights:
+                self.retries = _MAX_RETRIES
+            return next(reversed(weights), None)
 
 
 def _is_fixed(context: Context, index: Index) -> bool:

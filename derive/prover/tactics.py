@@ -194,8 +194,8 @@ class Tactics:
         """By the direct search, and if need be by an induction on what it leaves."""
         if goal.op != "eq":
             direct = replace(self, direct=True)
-            ways = (partial(direct._by_mean, context, goal, x) for x in means.bounds(goal))
-            return self.first(context, goal, ways) if goal.op == "le" else None
+            bounds = (partial(direct._by_mean, context, goal, x) for x in means.bounds(goal))
+            return self.first(context, goal, bounds) if goal.op == "le" else None
         unrolling = Unrolling(context, goal, UNROLLING_EFFORT)
         ways = list(self._by_steps(context, unrolling)) if self.moves > 0 else []
         solution = unrolling.run(unrolling.built + (10 if ways else rows))

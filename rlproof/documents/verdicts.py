@@ -277,7 +277,7 @@ def _unread(link: Link, doubt: Doubt, reading: Reading | None = None) -> Step:
         statement=link.source,
         reason=doubt.reason,
         declaration=comment,
-        subject=reading and reading.claim,
+        subject=reading.claim if reading else None,
         reading=_words(reading) if reading else "",
     )
 

@@ -25,7 +25,8 @@ def notebook(*cells):
 
 FORMATS = {
     "a.tex": f"Café, é.\n\\[ {TRUE} \\]\n% \\[ 1 = 2 \\]\n\\verb|$$1=2$$|\n$$ {FALSE} $$\n",
-    "a.md": f"Café, é.\n$$ {TRUE} $$\n<!-- $$1=2$$ -->\n`$$1=2$$`\n$$ {FALSE} $$\n```\n$$1=2$$\n```\n",
+    "a.md": f"Café, é.\n$$ {TRUE} $$\n<!-- $$1=2$$ -->\n`$$1=2$$`\n"
+    f"$$ {FALSE} $$\n```\n$$1=2$$\n```\n",
     "a.qmd": f"Café, é.\n$$ {TRUE} $$ {{#eq-v}}\n\n\n$$ {FALSE} $$\n```{{r}}\n$$1=2$$\n```\n",
     "a.rst": f"Café, é.\n.. math:: {TRUE}\n\n.. math::\n   {FALSE}\n\nCode::\n\n  .. math:: 1=2\n",
 }

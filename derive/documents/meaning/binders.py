@@ -171,19 +171,19 @@ def _over(symbol: Symbol, body: Factors, scope: Scope) -> Array:
         # The reward depends on the next state, so in Σ_r r Σ_s' p(s', r) the sums change places.
         at = inner_sums[0]
         return expressions.product((body[at], symbol, *body[:at], *body[at + 1 :]), scope)
-    variables = []
+    variables: list[Term] = []
     for node, kind in named:
         if node == _REWARD and symbol.name == r"\sum":
             scope = replace(scope, outcome=_outcome(body))
         else:
-            variable, scope = indices.bind(node, scope, kind)
-            variables.append(variable)
-    if any(variable.sort == TIME for variable in variables):
+            bound, scope = indices.bind(node, scope, kind)
+            variables.append(bound)
+    if any(bound.sort == TIME for bound in variables):
         if len(variables) > 1 or symbol.name not in (r"\sum", r"\prod"):
             raise Unreadable(f"the limits of {symbol} are not written")
         return _whole_trajectory(symbol, variables[0], body, scope)
     inner = expressions.product(body, scope)
-    if unused := [variable for variable in variables if variable.data not in inner.term.free]:
+    if unused := [bound for bound in variables if bound.data not in inner.term.free]:
         inner = _left_out(inner, unused, scope)
     if symbol.name == r"\sum":
         return inner.map(lambda entry: summed(variables, entry))
@@ -306,7 +306,7 @@ def _step(scope: Scope) -> list[Term]:
 
 def outcome_reward(scope: Scope) -> Term:
     step = _step(scope)
-    return model.rewards(scope)(*step) if step[2:] else model.mean_reward(*step, scope)
+    return model.rewards(scope)(*step) if step[2:] else model.mean_reward(step[0], step[1], scope)
 
 
 def outcome_chance(use: Use, scope: Scope) -> Array | None:

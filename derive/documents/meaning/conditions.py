@@ -151,10 +151,10 @@ def probability(symbol: Symbol, group: Group, scope: Scope) -> Array:
         steps = [node for node in events[1:] if "time" in indices.kinds(node, scope)]
         if len(steps) != 1:
             raise Unreadable(f"{symbol}{group} is not understood")
-        when = steps[0].sides[-1] if isinstance(steps[0], Relation) else steps[0]
+        last = steps[0].sides[-1] if isinstance(steps[0], Relation) else steps[0]
         start = Relation((Symbol("s", subs=(Number("0"),)), first.sides[0]), ("=",))
         given = (start, *(node for node in events[1:] if node not in steps), *given)
-        events = (Relation((Symbol("s", subs=(when,)), first.sides[1]), ("=",)),)
+        events = (Relation((Symbol("s", subs=(last,)), first.sides[1]), ("=",)),)
     given = (*given, *(node for node in events if not isinstance(node, Relation)))
     wanted: list[tuple[Sort, Term, Term]] = []
     for event in (node for node in events if isinstance(node, Relation)):

@@ -43,7 +43,7 @@ class _Scripts:
 
     @classmethod
     def of(cls, symbol: Symbol, scope: Scope) -> _Scripts:
-        found, pending = cls(), []
+        found, pending = cls(), list[Node]()
         for script in (*symbol.subs, *symbol.sups):
             script = (
                 script.inner
@@ -74,9 +74,9 @@ class _Scripts:
         return found
 
 
-def _outcome(density: Row) -> Node:
+def _outcome(density: Node) -> Node:
     """The a of π(a|s)."""
-    group = density.factors[-1]
+    group = density.factors[-1] if isinstance(density, Row) else density
     if not isinstance(group, Group) or not isinstance(first := items(group.inner)[0], Symbol):
         raise Unreadable(f"the distribution {density} is not understood")
     return first

@@ -269,9 +269,8 @@ def _distributions(
     if x is None:
         if not found[0].sorts:
             raise Unreadable(f"{written[0]} is not a distribution")
-        x = scope.fresh(
-            {Actions: "a", States: "s'"}.get(found[0].sorts[-1], "i"), found[0].sorts[-1]
-        )  # type: ignore[call-overload]
+        over = found[0].sorts[-1]
+        x = scope.fresh("a" if over == Actions else "s'" if over == States else "i", over)
         x = Term("var", (), x.data.fresh(frozenset().union(*(p.term.free for p in found))))
     at_x = [
         build(p.sorts[:-1], lambda *at, p=p: p.at([*at, x]), p.term) if p.sorts else p
@@ -311,8 +310,8 @@ def _is_operand(node: Node, scope: Scope) -> bool:
     first = factors(node.inner)[0] if isinstance(node, Group) and node.opener in "([" else node
     first = factors(first.rows[0])[0] if hasattr(first, "rows") else first
     return is_named(first, "V", "v", "Q", "q", "U", "u", "f") or (
-        among(first, "operators") and first.name != "T"
-    )  # type: ignore[union-attr]
+        among(first, "operators") and not is_named(first, "T")
+    )
 
 
 def operand(rest: Factors, scope: Scope) -> Read:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...sorts import REAL, Variable, domain_of
 from ...terms import Term, in_order, lam, substitute, var, variable_of
@@ -97,7 +97,8 @@ def read(symbol: Symbol, rest: Factors, scope: Scope) -> Read | None:
     inner = replace(scope, varying=scope.varying | {by})
     turned = _turned(rest)
     if turned is not None:
-        rest = (*rest[:turned], replace(rest[turned], sups=()), *rest[turned + 1 :])  # type: ignore[call-arg]
+        transposed: Any = rest[turned]
+        rest = (*rest[:turned], replace(transposed, sups=()), *rest[turned + 1 :])
     body, left = expressions.unit(rest, inner)
     while left and not body.term.free & {by} and not any(v.sort == by.sort for v in body.term.free):
         more, left = expressions.unit(left, inner)

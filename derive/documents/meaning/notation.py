@@ -57,7 +57,8 @@ class Pattern:
         groups = [part for part in rest if isinstance(part, Group) and _is_list(part)]
         if len(groups) != len(rest) or len(groups) > (1 if operand else 2):
             return None
-        group, indices, *_ = (*[None] * bool(operand), *groups, None, None)
+        padded: list[Group | None] = [*[None] * bool(operand), *groups, None, None]
+        group, indices = padded[:2]
         return cls(first, group, operand, indices)
 
 
@@ -124,7 +125,7 @@ def _name(symbol: Symbol) -> tuple[Symbol, tuple[str, ...]]:
 
 @dataclass(frozen=True)
 class Declaration:
-    """`meaning` is a kind of index, a standard meaning, ARBITRARY, or USUAL for a usual definition."""
+    """`meaning` is a kind of index, a standard meaning, ARBITRARY, or USUAL (as usual)."""
 
     symbol: Symbol
     meaning: str

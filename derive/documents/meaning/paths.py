@@ -24,7 +24,7 @@ TAU = Symbol(r"\tau")
 
 @dataclass(frozen=True)
 class Law:
-    """Follow a policy from some time on. `first` is a distribution, a state, or one and an action."""
+    """Follow a policy from some time on. `first` is a distribution, s, or s and a."""
 
     policy: Term
     when: Term

@@ -277,8 +277,9 @@ def _expand(match: Match, scope: Scope, operand: Array | None) -> Array:
             raise Unreadable(f"the operator {rule.pattern.symbol} is applied to nothing")
         inner = inner.bind(str(rule.pattern.operand), operand)
     head = (*tags(rule.pattern.symbol), *Use(rule.pattern.symbol, rule.pattern.group).arguments)
-    named = [n for n in head if isinstance(n, Symbol) and among(n, "policy", "kinds")]
-    named = [n for n in named if n.name == r"\pi"] or [n for n in head if word(n) == r"\theta"]
+    policies = [n for n in head if isinstance(n, Symbol) and among(n, "policy", "kinds")]
+    named: list[Node] = [n for n in policies if n.name == r"\pi"]
+    named = named or [n for n in head if word(n) == r"\theta"]
     if len(named) == 1:
         inner = replace(inner, policy=swapped(named[0], match.swaps))
     if rule.ranges and not scope.setting.ranges:

@@ -193,7 +193,7 @@ def _inside(node: Node, use: Use, scope: Scope) -> list[Term]:
     ]
 
 
-def _shape(use: Use, name: Symbol, at: list[Term | None], scope: Scope) -> tuple[tuple, int]:  # type: ignore[type-arg]
+def _shape(use: Use, name: Symbol, at: list[Term | None], scope: Scope) -> tuple[tuple, int]:
     """The indices that a use leaves open, and how many of them are columns."""
     letter = use.symbol.name
     if None in at:

@@ -59,7 +59,7 @@ def _latex_for(character: str) -> str:
         form = next((f for key, f in {**forms, "SCRIPT": r"\mathcal"}.items() if key in name), "")
         inner = plain if plain.isascii() else _latex_for(plain)
         return f"{form}{{{inner}}}" if form else inner
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if len(marks) == 1 and marks[0] in _COMBINING:
         return f"{_COMBINING[marks[0]]}{{{base if base.isascii() else _latex_for(base)}}}"
     known = re.fullmatch(

@@ -68,7 +68,7 @@ def _parse(texts: tuple[str, ...]) -> Node:
 
 def _tree(texts: list[str]) -> Node:
     try:
-        tree: Any = _parser().parse(list(_lexemes(texts)))  # type: ignore[arg-type]
+        tree: Any = _parser().parse(list(_lexemes(texts)))
     except UnexpectedInput as error:
         found = str(getattr(error, "token", ""))
         where = f"at {found}" if found else "at its end"
