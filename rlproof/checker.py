@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from derive import prover
 from derive.claim import Claim
 from derive.library import LEMMAS
+from derive.limits import FIRST_ATTEMPT
 from derive.printing import latex, text, visible
 from derive.prover import Passage, Proof, Prover
 from numeric.search import BUDGET, Counterexample, Evidence, examine, screen
@@ -116,9 +117,13 @@ class Checker:
             collapsed = claim.unread.endswith(("True", "False"))
             hint = "; write Eq(left, right) with derive's Eq, and not ==" if collapsed else ""
             return replace(step, reason=f"outside the language: {claim.unread}{hint}")
-        proof = self.prove(claim, lemmas)
+        # A false claim would use up the prover's whole budget, so the search gets its turn early.
+        proof = self.prove(claim, lemmas, FIRST_ATTEMPT)
         if proof is None:
-            return _unproved(step, self.examine(claim, example=example))
+            searched = self.examine(claim, example=example)
+            proof = None if searched.counterexample else self.prove(claim, lemmas)
+            if proof is None:
+                return _unproved(step, searched)
         evidence = self.examine(claim, budget=0, example=example)
         if evidence.counterexample is not None:
             raise _disagreement(claim, evidence.counterexample, self.seed)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..kernel import KernelError, Step, conclude
 from ..kernel.atoms import Index, head
+from ..kernel.polynomial import Poly
 from ..kernel.rules import key
 from ..sorts import IndexSet, Variable, is_index
 from ..terms import Term, in_order, subterms, var
@@ -17,6 +18,8 @@ from .clauses import RELATIONS, Clause, Reason, clauses
 from .congruence import solved_variable
 from .parameters import Parameters
 from .triggers import best_triggers, kind_of
+
+_ATOMS_PER_STEP = 20
 
 
 class OutOfBudget(Exception):
@@ -41,7 +44,7 @@ class Session:
     statements: Callable[[Term], Iterable[Clause]]  # The lemmas that may be this statement.
     named: Callable[[Any], Sequence[Clause]]  # A lemma's or an axiom's clauses.
     solve: Callable[[Context, Term, int], Step | None]  # Proves a side condition, with some effort.
-    work: int
+    work: float
     failed_hints: list[Term] = field(default_factory=list)
     unproved: set[Reason] = field(default_factory=set)
     pending: set[tuple[Term, frozenset[Term]]] = field(default_factory=set)
@@ -52,8 +55,10 @@ class Session:
     def remember(self, proof: Step) -> None:
         self.proved.setdefault(key(steps.shown(proof)), []).append(proof)
 
-    def spend(self, amount: int = 1) -> None:
-        self.work -= amount
+    def spend(self, amount: float = 1, written: Poly | None = None) -> None:
+        """Count some steps, and more for a large polynomial that they wrote out."""
+        atoms = sum(len(block) for monomial in written or () for block in monomial)
+        self.work -= amount + atoms / _ATOMS_PER_STEP
         if self.work < 0:
             raise OutOfBudget
 

@@ -242,14 +242,14 @@ class Facts:
         ):
             proof = partial(settled, self.context, fact, self.side_effort)
             derived = sources.differentiated(fact, theta, point, proof)
-            self.context.session.spend(3)
+            self.context.session.spend(3, derived.poly)
             self.add(cost - delay, derived, order=self.known[fact] + 1)
 
     def add(self, cost: float, fact: Clause, surcharge: float = 0.0, order: int = 0) -> None:
         if fact in self.known:
             return
         self.known[fact] = order
-        self.context.session.spend(len(self.known) % 4 == 0)
+        self.context.session.spend(0.1, fact.poly)
         for entry in self._entries(fact, surcharge):
             self.by_head.setdefault(entry.pattern.atoms[0][0], []).append(entry)
             self.arrived(entry, cost)

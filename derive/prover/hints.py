@@ -18,7 +18,6 @@ from .context import Context
 from .relevance import conditions
 from .tactics import Tactics
 
-WORK_PER_HINT = 2500
 _CONDITION_EFFORT = 250  # For the conditions of a lemma that a hint gives values to.
 _ABOVE = Reason("the above", cost=0.4)
 _SQUARE = Reason("a square is not negative", cost=0.3)

@@ -10,6 +10,7 @@ from ..claim import Claim
 from ..kernel import KernelError, Step, check, goal_of
 from ..kernel.axioms import AXIOMS, CLASSICAL
 from ..kernel.logic import plain
+from ..limits import BUDGET, WORK_PER_HINT
 from ..terms import Term
 from . import hints as hinting
 from . import steps, structure
@@ -21,7 +22,6 @@ from .lemmas import Lemma, Lemmas, same
 from .notes import Note
 from .tactics import MAIN_EFFORT, Tactics, side_condition
 
-BUDGET = 6000  # Steps of search for a claim. Each hint adds to it, and a lemma has its own.
 _STANDING = Reason("the standing hypotheses", routine=True)
 _OBLIGATION_EFFORT = 200
 
@@ -83,16 +83,14 @@ class Prover:
     def attempt(
         self, claim: Claim, *, hints: bool = True, budget: int = BUDGET, extra: Sequence[Claim] = ()
     ) -> Attempt:
-        """Like `prove`. A claim with a lemma's id may use only the lemmas before that one."""
+        """Like `prove`. A claim with a lemma's id may use only the lemmas before that one.
+
+        A lemma itself has one attempt, with the usual budget, whoever asks for it.
+        """
         lemmas = self._lemmas
         for at, lemma in enumerate(lemmas):
             if claim.id is not None and lemma.claim.id == claim.id:
-                if (
-                    same(lemma.claim, claim)
-                    and lemma.claim.by == claim.by
-                    and hints
-                    and budget == BUDGET
-                ):
+                if same(lemma.claim, claim) and lemma.claim.by == claim.by and hints:
                     return self._attempt(lemma, lemmas[:at])
                 lemmas = lemmas[:at]
                 break
@@ -138,14 +136,14 @@ def _axiom(name: str) -> Lemma:
 
 
 def _session(claim: Claim, lemmas: Sequence[Lemma], budget: int) -> Session:
-    shelf, work = Lemmas(lemmas), budget + hinting.WORK_PER_HINT * hinting.count(claim.by)
+    shelf, work = Lemmas(lemmas), budget + WORK_PER_HINT * hinting.count(claim.by)
     return Session(shelf.called_for, shelf.like, shelf.named, side_condition, work)
 
 
 def _attempt(claim: Claim, lemmas: Sequence[Lemma], budget: int) -> Attempt:
     session, proof = _session(claim, lemmas, budget), None
     notes: list[Note] = []
-    budget = session.work
+    allowed = session.work
     try:
         if (certificate := _certificate(claim, goal_of(claim), session, notes)) is not None:
             proof = Proof(
@@ -158,7 +156,7 @@ def _attempt(claim: Claim, lemmas: Sequence[Lemma], budget: int) -> Attempt:
     open_goal = None if proof else session.open_goal
     return Attempt(
         proof,
-        budget - session.work,
+        round(allowed - session.work),
         tuple(session.failed_hints),
         open_goal,
         tuple(dict.fromkeys(session.obstacles)),

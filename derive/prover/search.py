@@ -36,6 +36,7 @@ from .structure import CASE
 
 _MAX_RETRIES = 12
 _MAX_GUESSES = 6
+_PAIRS_PER_STEP = 200  # Pairs of atoms that matching may compare for one step of the budget.
 _WHOLE = 0.1  # The cost of a fact about a whole monomial of the goal.
 _MAX_OVERSIZE = 8  # By how many atoms a monomial may exceed the largest of the goal.
 
@@ -162,6 +163,7 @@ class Search:
             return
         if reason.rewrites and self.signed and not target.summed and not self.in_case:
             return  # Outside a sum, `extremes` tries both values.
+        self.context.session.spend(len(entry.pattern.atoms) * len(target.atoms) / _PAIRS_PER_STEP)
         for binding, variables, rest in occurrences(entry.pattern, target.summed, target.atoms):
             oversize = max(0, len(rest) + entry.size - self.size) if entry.growth > 0 else 0
             if oversize > _MAX_OVERSIZE:
@@ -253,7 +255,7 @@ class Search:
             poly = row.poly
         except KernelError:
             return
-        self.context.session.spend(1 + sum(len(block) for m in poly for block in m) // 40)
+        self.context.session.spend(0.5, poly)
         name = frozenset(poly.items()), row.vanishes, row.strict
         if name not in self.seen and (vector := self._vector(poly)):
             self.seen.add(name)

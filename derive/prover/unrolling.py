@@ -99,7 +99,7 @@ class Unrolling(Search):
 
     def _keep(self, row: Row) -> None:
         self.built += 1
-        self.context.session.spend()
+        self.context.session.spend(1, row.poly)
         if self.built > self.effort:
             raise _Endless
         self._record(row)
