@@ -197,7 +197,7 @@ def test_assertions_for_ordinary_tests(claims):
         assert_proved("claims.py")
     with pytest.raises(AssertionError, match="Counterexample"):
         assert_holds([TRUE, FALSE])
-    with pytest.raises(AssertionError, match="outside the language"):
+    with pytest.raises(AssertionError, match="Outside the language"):
         assert_holds(claims("easy", "foreign"))
     with pytest.raises(AssertionError, match="Nothing could be checked"):
         assert_holds(claims())

@@ -11,7 +11,7 @@ from derive.definitions import A, J, Q, V, rho
 from derive.kernel import KernelError, conclude
 from derive.kernel.rules import key
 from derive.library import CORE, ENTRIES, LEMMAS
-from derive.notation import Chain, Eq, Family, Sum
+from derive.notation import Chain, Eq, Family, Indicator, Sum
 from derive.printing import text
 from derive.prover import Prover, links
 from derive.prover.derivation import check_passage
@@ -84,7 +84,7 @@ def test_the_kernel_refuses_a_line_that_is_folded_wrongly(prover, monkeypatch):
 
 
 def test_a_case_is_stated_and_cannot_be_hidden():
-    found = Prover().prove(Claim(abs(x) >= x, by=[Cases(x >= 0)]))
+    found = Prover().prove(Claim(x * Indicator(x >= 0) >= 0, by=[Cases(x >= 0)]))
     *cases, both = found.derivation()
     assert {one.given for one in cases} == {(key(x >= 0),), (key(x < 0),)}
     assert (both.given, both.reason) == ((), "it holds in both cases")

@@ -172,5 +172,5 @@ def test_a_true_step_is_proved(prover, name):
 
 @pytest.mark.parametrize("name", FALSE)
 def test_a_slip_is_refuted_and_not_proved(prover, name):
-    assert examine(FALSE[name], cases=64, budget=0).counterexample
+    assert examine(FALSE[name]).counterexample
     assert not prover.prove(FALSE[name], budget=800)

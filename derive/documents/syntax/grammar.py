@@ -39,6 +39,7 @@ _KINDS = {
     **{",": "MARK", ";": "MARK", "+": "SIGN", "-": "SIGN", "^": "SCRIPT", "_": "SCRIPT"},
     **{"'": "PRIME", r"\frac": "_FRAC", r"\sqrt": "_SQRT", "{": "_BEGIN", "}": "_END"},
 }
+_PLACEHOLDERS = [["(", r"\cdot"], ["(", "."]]  # As in π(·|s), where the dot is no product.
 _OPERATORS = (r"\sum", r"\max", r"\min", r"\sup", r"\inf", r"\log", r"\exp", r"\cdot", "/")
 _SIDED = {r"\lvert": "|", r"\rvert": "|", r"\lVert": r"\|", r"\rVert": r"\|"}
 
@@ -87,6 +88,7 @@ def _lexemes(texts: list[str]) -> Iterator[Lexeme]:
         elif bar in ("|", r"\|"):
             after_operand = kind in ("NAME", "NUMBER", "_CLOSE", "_END", "PRIME")
             after_operand &= heads[-1] not in _OPERATORS
+            after_operand |= texts[max(at - 2, 0) : at] in _PLACEHOLDERS
             inside = bool(opened) and opened[-1] == bar
             if inside and (text[:2] == r"\r" or (text == bar and after_operand)):
                 kind = "_CLOSE"
