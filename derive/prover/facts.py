@@ -97,7 +97,8 @@ class Facts:
                     self.later(0.5, self._add_all, extremes.maximum(number, True))
             if self.goal.op == "eq" and self.goal.args[0].op not in ARITHMETIC:
                 sides, constrained = self.goal.args, self.context.constrained
-                self._add_all(0.0, congruence.by_arguments(sides[0], sides[1], (), constrained))
+                equal = congruence.by_arguments(sides[0], sides[1], (), constrained)
+                self.later(_LAST_RESORT * (sides[0].op == "expect"), self._add_all, equal)
             if self.signed_goal and self.main:
                 self.later(1.0, self._add_all, squares.suggested(self.goal))
         new = [n for n in heads_in({monomial: Fraction(1)}) if n not in self.heads]

@@ -56,9 +56,9 @@ class Cards:
         if step.expected not in (None, step.verdict):
             label += f", but should be {step.expected}"
         if isinstance(item, Experiment):
-            title, blocks = self._prose(item.statement), self._experiment(step, item)
+            title, blocks = prose(item.statement), self._experiment(step, item)
         elif item is not None:
-            title, blocks = self._prose(item.title), self._entry(step, item)
+            title, blocks = prose(item.title), self._entry(step, item)
         else:
             title, blocks = (step.name,) if step.name else (), self._own(step)
         return Card(

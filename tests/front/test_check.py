@@ -166,12 +166,11 @@ def test_our_own_value_error_is_not_blamed_on_the_input(cli, claims, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("id", "rule", "compared"),
-    [("npg-step", "npg_scale", "step and gain"), ("npg-dual", "npg_multiplier", "multiplier")],
+    ("id", "rule"), [("npg-step", "npg_scale"), ("npg-dual", "npg_multiplier")]
 )
-def test_cvxpy_judges_the_closed_forms(id, rule, compared, monkeypatch):
+def test_cvxpy_judges_the_closed_forms(id, rule, monkeypatch):
     reason = rlproof.check(id, checker=shared_checker(0)).reason
-    assert f"cvxpy finds the same {compared}" in reason
+    assert "cvxpy finds the same step, gain, multiplier and dual value" in reason
     rules = solver_check.compiled_rules()
     right = getattr(rules, rule)
     monkeypatch.setattr(rules, rule, lambda delta, curvature: right(2 * delta, curvature))
