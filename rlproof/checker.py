@@ -50,7 +50,7 @@ class Checker:
             try:
                 return self._prover.prove(claim, budget=budget, extra=tuple(lemmas))
             except Exception as error:
-                _survive(error, "the prover", claim)
+                survive(error, "the prover", claim.id or "a claim")
                 return None
 
         return self._once(search, "prove", claim, lemmas, budget)
@@ -68,7 +68,7 @@ class Checker:
             try:
                 return examine(claim, seed=self.seed, cases=cases, budget=budget, example=example)
             except Exception as error:
-                return Evidence(0, reason=_survive(error, "the evaluator", claim))
+                return Evidence(0, reason=survive(error, "the evaluator", claim.id or "a claim"))
 
         return self._once(search, "examine", claim, budget, example, cases)
 
@@ -79,7 +79,7 @@ class Checker:
             try:
                 return screen(claim, seed=self.seed)
             except Exception as error:
-                _survive(error, "the evaluator", claim)
+                survive(error, "the evaluator", claim.id or "a claim")
                 return None
 
         return self._once(search, "screen", claim)
@@ -164,7 +164,7 @@ def _derivation(proof: Proof) -> tuple[Passage, ...]:
     try:
         return proof.derivation()
     except Exception as error:
-        _survive(error, "the writer of derivations", proof.claim)
+        survive(error, "the writer of derivations", proof.claim.id or "a claim")
         return ()
 
 
@@ -179,14 +179,14 @@ def _frozen(value: Any) -> Hashable:
     return (type(value).__name__, _frozen(vars(value))) if is_dataclass(value) else value
 
 
-def _survive(error: Exception, part: str, claim: Claim) -> str:
-    """One claim that breaks the prover or the evaluator must not cost the others their verdicts."""
-    if isinstance(error, MemoryError) or os.environ.get("RLPROOF_TRACEBACK"):
+def survive(error: Exception, part: str, subject: str) -> str:
+    """One step that breaks a part of rlproof must not cost the others their verdicts."""
+    if isinstance(error, MemoryError | InternalError) or os.environ.get("RLPROOF_TRACEBACK"):
         raise error
     if isinstance(error, RecursionError):
         return f"it is nested too deeply for {part}"
     message = f"{part} stopped with {error!r}, which is a fault in rlproof"
-    _LOG.warning("%s: %s", visible(claim.id or "a claim"), visible(message))
+    _LOG.warning("%s: %s", visible(subject), visible(message))
     return message
 
 

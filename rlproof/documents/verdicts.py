@@ -35,7 +35,7 @@ from derive.documents.meaning.scope import Restated, Setting
 from derive.documents.syntax.tree import Group, Node, Relation, Row
 from derive.prover import BUDGET
 from numeric.search import Counterexample
-from rlproof.checker import Checker
+from rlproof.checker import Checker, survive
 from rlproof.documents.repairs import repairs
 from rlproof.documents.trials import Trial, is_exact
 from rlproof.results import Step, Verdict
@@ -71,7 +71,11 @@ class _Judge:
     def verdict(self, link: Link) -> Step:
         if link not in self.verdicts:
             self.verdicts[link] = _unread(link, Doubt("it rests on itself"))
-            self.verdicts[link] = self._verdict(link)
+            try:
+                self.verdicts[link] = self._verdict(link)
+            except Exception as error:
+                fault = survive(error, "the reader", f"{link.file or 'the text'}:{link.line}")
+                self.verdicts[link] = _unread(link, Doubt(fault))
         return self.verdicts[link]
 
     def _verdict(self, link: Link) -> Step:

@@ -49,7 +49,8 @@ _PREAMBLE = r"""\documentclass[10pt,a4paper]{article}
   {\Large\bfseries\raggedright}}
 \renewcommand\@pnumwidth{2.2em}
 \renewcommand\@tocrmarg{3em plus 1fil}
-\renewcommand\l@subsection{\@dottedtocline{2}{1.5em}{7em}}
+\renewcommand\l@section{\addvspace{1ex}\@dottedtocline{1}{0pt}{2em}}
+\renewcommand\l@subsection{\@dottedtocline{2}{2em}{8em}}
 \newcommand\rlcontents[1]{\addcontentsline{toc}{subsection}{\texorpdfstring{\unexpanded{#1}}{}}}
 \makeatother"""
 _COLOURS = {"proved": "1B7837", "tested": "9A6700", "refuted": "B2182B", "failed": "B2182B"}

@@ -5,6 +5,7 @@ import pytest
 import rlproof
 from rlproof.checker import Checker
 from rlproof.cli import app
+from rlproof.documents.trials import Trial
 
 BACKUP = r"Q^\pi(s,a) = r(s,a) + @ \sum_{s'} P(s'|s,a) V^\pi(s')"
 NOTES = rf"""
@@ -77,3 +78,19 @@ def test_a_report_shows_every_step_with_its_source(suffix, write):
     with open(f"out.{suffix}", encoding="utf-8") as file:
         report = file.read()
     assert all(word in report.lower() for word in ("proved", "refuted", "unread", "notes.md"))
+
+
+def test_a_fault_in_reading_one_step_leaves_the_others_their_verdicts(monkeypatch):
+    monkeypatch.delenv("RLPROOF_TRACEBACK", raising=False)
+    honest = Trial.of
+    monkeypatch.setattr(
+        Trial, "of", lambda left, *rest: honest(left, *rest) if "7" not in str(left) else 1 / 0
+    )
+    broken, sound = rlproof.check(r"$$7 \gamma = \gamma 7$$ and $$2 \gamma = \gamma + \gamma$$")
+    assert (broken.verdict, sound.verdict) == ("unread", "proved")
+    assert "ZeroDivisionError" in broken.reason
+
+
+def test_a_law_of_paths_may_end_in_a_letter():
+    (step,) = rlproof.check(r"$$\mathbb{E}_{\tau \sim \pi P}[G_0] \ge 1$$")
+    assert "fault in rlproof" not in step.reason

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ...notation import Eq, Indicator
 from ...sorts import Sort
@@ -25,13 +24,10 @@ from ..syntax.tree import (
 )
 from . import arrays, indices, model, paths, policies, times
 from .arrays import Array
+from .draws import Body, Draw, is_first
 from .letters import SORTS, among, mentions, tags
 from .paths import TAU, Law
 from .scope import Scope
-
-if TYPE_CHECKING:
-    pass
-from .draws import Body, Draw, is_first
 
 
 def over_paths(
@@ -57,7 +53,8 @@ def over_paths(
             continue
         policy = paths.policy_in(law, scope) or policy
         if paths.is_density(law) or (is_named(named[0], r"\tau") and isinstance(law, Row)):
-            inside = split(factors(law)[-1].inner)[1]  # type: ignore[union-attr]
+            last = factors(law)[-1]
+            inside = split(last.inner)[1] if isinstance(last, Group) else ()
             given += [
                 n for n in inside if "state" in indices.kinds(n, scope) or isinstance(n, Relation)
             ]
