@@ -7,17 +7,19 @@ from functools import cache
 
 from ..notation import Eq, Identity, PseudoInverse
 from ..signature import RELATIONS
-from ..sorts import TIME, Variable, domain_of
+from ..sorts import REAL, TIME, Variable, domain_of
 from ..terms import (
     Term,
     forall,
     fresh_copies,
     is_natural,
+    lam,
     lift,
     unfold,
     var,
 )
-from .logic import all_of, implies
+from .extended import is_bounded, stands_for_infinity
+from .logic import FALSE, all_of, implies
 from .normal import Reader, normal
 from .paths import sampled
 
@@ -33,13 +35,31 @@ def _within(variables: tuple[Variable, ...], guard: Term | None, needs: list[Ter
     return [forall([v for v in variables if v in need.free], need) for need in needs]
 
 
+def required(statement: Term) -> tuple[Term, ...]:
+    """What a proof must show beside the statement: that each of its links is defined."""
+    needs: list[Term] = []
+    for link in statement.args if statement.data == "chain" else (statement,):
+        sides = sorted(link.args, key=lambda side: side.op not in ("sup", "inf"))
+        if link.op in RELATIONS and sides[0].op in ("sup", "inf"):
+            # One that did not exist could be any number, and no comparison holds for them all.
+            needs += [*_inherited(sides[0], True), *obligations(sides[1])]
+        else:
+            needs += obligations(link, not stands_for_infinity(link, True))
+    return tuple(dict.fromkeys(needs))
+
+
 @cache
 def obligations(term: Term, finite: bool = True) -> tuple[Term, ...]:
     """Statements that together make the term defined.
 
-    Unless `finite`, a relative entropy may be +∞. That is so on the two sides of ≤ and ≥.
+    Unless `finite`, a relative entropy may be +∞ on the two sides of ≤ and ≥.
     """
-    finite = finite if term.op not in RELATIONS else term.op not in ("le", "ge")
+    finite = finite or term.op in ("eq", "ne", "lt", "gt")
+    return tuple(dict.fromkeys([*_inherited(term, finite), *_own(term, finite)]))
+
+
+def _inherited(term: Term, finite: bool) -> list[Term]:
+    """What makes a node's arguments defined, wherever their values matter."""
     op, args = term.op, term.args
 
     def of(*parts: Term) -> list[Term]:
@@ -72,7 +92,7 @@ def obligations(term: Term, finite: bool = True) -> tuple[Term, ...]:
         needs = of(*args[1:]) + over(args[0], lambda *path: _possible(term, *path))
     else:
         needs = of(*args)
-    return tuple(dict.fromkeys([*needs, *_own(term, finite)]))
+    return needs
 
 
 def _possible(term: Term, state: Term, action: Term) -> Term:
@@ -101,6 +121,15 @@ def _own(term: Term, finite: bool) -> list[Term]:
             return [Term("smooth", (f,))]
         case "series", (_, first):
             return [*normal(term)[1], *_not_negative(first)]
+        case "sup" | "inf", (allowed, f) if not is_bounded(allowed, f):
+            bound = var(Variable("c", REAL).fresh(term.free))
+            names = fresh_copies(f.data, term.free | bound.free)
+            point = list(map(var, names))
+            beaten = f(*point) <= bound if term.op == "sup" else bound <= f(*point)
+            everywhere = lam(bound.free, forall(names, implies(allowed(*point), beaten)))
+            return [Term("exists", (allowed,)), Term("exists", (everywhere,))]
+        case "foreign", _:
+            return [FALSE]
         case "estimates", _:
             return sampled(Reader(term), term)
         case "expect", _:

@@ -121,7 +121,7 @@ class Reader:
                 return multiply(self.poly(x), self.reciprocal(y))
             case "pow", (x, y) if y.sort == TIME:
                 return self.power(x, self.form(y))
-            case "pow", (x, y) if y.data == Fraction(1, 2):
+            case "pow", (x, y) if y.op == "num" and y.data == Fraction(1, 2):
                 return self.opaque("sqrt", x)
             case "abs", (x,):
                 lead, unit = _monic(self.poly(x))
@@ -148,7 +148,7 @@ class Reader:
                 (step,) = self.fresh(*f.data)
                 within = [self.indicator(first + step <= end) for end in last]
                 body = multiply(self.poly(f(first + step)), *within)
-                self.needs += series.convergence(self.index(step), body)
+                self.needs += series.convergence(self.index(step), body, self.in_use())
                 return self.total([self.index(step)], body)
             case "product", (f, first, last):
                 return self.product(f, first, self.form(last - first + 1))
@@ -260,11 +260,11 @@ class Reader:
 
     def total(self, variables: Collection[Index], poly: Poly) -> Poly:
         """The sum over some variables. The caller has seen to it that a series converges."""
-        parts = []
+        parts, taken = [], [*variables, *self.in_use()]
         for monomial, weight in poly.items():
             moved = tuple(b for b in monomial if not indices_in(b).isdisjoint(variables))
             kept = tuple(b for b in monomial if indices_in(b).isdisjoint(variables))
-            inner, atoms = opened(moved, variables)
+            inner, atoms = opened(moved, taken)
             parts.append(multiply({kept: weight}, self.summed([*variables, *inner], atoms)))
         return add(*parts)
 

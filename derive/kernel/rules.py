@@ -35,7 +35,8 @@ from ..terms import (
 from .atoms import KernelError
 from .axioms import AXIOMS, CLASSICAL
 from .calculus import smoothness
-from .defined import obligations
+from .defined import required
+from .extended import stands_for_infinity
 from .logic import all_of, implies, plain
 from .normal import normal
 from .polynomial import Poly, add, multiply, product_of, scale, sum_over
@@ -81,7 +82,7 @@ def conclude(step: Step) -> Sequent:
 
 def goal_of(claim: Claim) -> Term:
     """What a certificate must conclude: that the statement holds, and that it is defined."""
-    return plain(Term("and", (claim.statement, *obligations(claim.statement))))
+    return plain(Term("and", (claim.statement, *required(claim.statement))))
 
 
 def check(claim: Claim, certificate: Step) -> frozenset[str]:
@@ -90,6 +91,9 @@ def check(claim: Claim, certificate: Step) -> frozenset[str]:
     _require(_same(proved.conclusion, goal_of(claim)), "it proves this instead", proved.conclusion)
     extra = proved.hypotheses - set(map(key, claim.hypotheses))
     _require(not extra, "it assumes more than the claim does", *extra)
+    used = [h for h in claim.hypotheses if key(h) in proved.hypotheses]
+    unsafe = [h for h in used if not stands_for_infinity(h, False)]
+    _require(not unsafe, "a hypothesis may compare infinities; make it a premise", *unsafe)
     return proved.assumes
 
 

@@ -51,11 +51,11 @@ def is_fixed_power(atom: Atom, times: set[Index]) -> bool:
     )
 
 
-def convergence(step: Index, body: Poly) -> list[Term]:
+def convergence(step: Index, body: Poly, in_use: list[Index]) -> list[Term]:
     """Conditions under which the sum of the body over this time converges absolutely."""
     needs: list[Term] = []
     for monomial in body:
-        inner, atoms = opened(tuple(b for b in monomial if step in indices_in(b)), [step])
+        inner, atoms = opened(tuple(b for b in monomial if step in indices_in(b)), in_use)
         times = {step, *(v for v in inner if sort_of(v) == TIME)}
         endless = times - limited(times, atoms, set())
         running = {term_of(v).data for v in times}
