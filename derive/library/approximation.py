@@ -6,7 +6,7 @@ from ..claim import Claim
 from ..definitions import P_pi, Q, V, dot, quadratic, r_pi, stationary
 from ..notation import And, Eq, Family, Grad, Implies, Inverse, Lambda, Mean, Ne, Sum
 from ..rules.learning import move_towards, semi_gradient
-from ..symbols import Actions, Parameters, States, a, gamma, i, j, pi, s, s1
+from ..symbols import Actions, Parameters, States, a, b, gamma, i, j, pi, s, s1
 from ..terms import Term
 from .entry import Origin, Topic
 from .letters import Delta, c, plain_rewards, w
@@ -39,9 +39,10 @@ topic.theorem(
     Claim(
         And(
             descends(V[pi](s), v_hat(s), states),
-            descends(Q[pi](s, a), q_hat(s, a), states, (a, pi(a | s))),
+            descends(Q[pi](s, a), q_hat(s, a), states, (a, b(a | s))),
         )
     ),
+    note="The weights p and b are any that do not depend on w.",
 )
 
 y, alpha = Family("w"), Family("alpha", kind="positive", latex=r"\alpha")

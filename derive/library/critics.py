@@ -70,11 +70,17 @@ topic.theorem(
     "An exact critic varies no more than the return",
     slide("Actor-Critic"),
     Claim(
-        Var(score * Q[pi_theta](state(t), action(t)), under=pi_theta)
-        <= Var(score * G(t), under=pi_theta)
+        And(
+            *(
+                Var(entry * Q[pi_theta](state(t), action(t)), under=pi_theta)
+                <= Var(entry * G(t), under=pi_theta)
+                for entry in (score, Sum(w(j) * psi(state(t), action(t), j), j))
+            )
+        )
     ),
     Origin.IMPLICIT,
-    note="It holds for each entry of one step's term, and so for their total.",
+    note="It holds for each entry of one step's term, and so for their total. It holds along "
+    "any direction w too, so the two covariance matrices are ordered.",
 )
 topic.theorem(
     "compatible-approximation",

@@ -155,18 +155,23 @@ topic.theorem(
         And(
             Eq(KL_paths[pi, pi_new], H * Mean(KL(pi(a | s), pi_new(a | s), a), (s, d_H[pi](s)))),
             Implies(
-                ForAll((s, a), pi(a | s) > 0),
+                ForAll(h, pi(action(h) | state(h)) > 0),
                 And(
                     Eq(chance_of_path(pi), chance_of_path(pi_new) * Product(_ratio, steps)),
-                    Eq(E[pi](log(Product(_ratio, steps))), KL_paths[pi, pi_new]),
+                    Eq(log(Product(_ratio, steps)), Sum(log(_ratio), steps)),
                 ),
+            ),
+            Implies(
+                ForAll((s, a), pi(a | s) > 0),
+                Eq(E[pi](log(Product(_ratio, steps))), KL_paths[pi, pi_new]),
             ),
         ),
         given=[Implies(pi(a | s) > 0, pi_new(a | s) > 0)],
     ),
     Origin.IMPLICIT,
-    note="KL_H is the mean total of the steps' log-ratios. The second part shows why: "
-    "μ and P cancel in the ratio of a path's two chances.",
+    note="KL_H is the mean total of the steps' log-ratios. The second part shows why: on every "
+    "path that π can take, μ and P cancel in the ratio of the path's two chances. The third takes "
+    "the mean of that ratio's log, for a positive π. The KL is finite: π' > 0 wherever π > 0.",
 )
 
 F_H = define(

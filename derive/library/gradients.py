@@ -59,6 +59,8 @@ topic.theorem(
     "The log-derivative trick",
     slide("One-step MDPs"),
     Claim(Eq(Grad(pi_theta(a | s), theta(i)), pi_theta(a | s) * psi(s, a, i))),
+    note="Here and in every other claim, smooth means differentiable to every order, at every θ. "
+    "The language cannot ask for just one or two derivatives.",
 )
 topic.pitfall(
     "pitfall-score-zero-probability",

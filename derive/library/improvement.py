@@ -141,13 +141,10 @@ topic.theorem(
                 And(settled(k), ForAll((s, a), pi(a | s) >= floor)), V[iterate(k)](s) >= V[pi](s)
             ),
         ),
-        given=[Eq(choice(k + 1, s), best_action(Q[iterate(k)](s, a)))],
+        given=[Eq(Q[_now](s, choice(k + 1, s)), Max(_scores, a))],
         by=[
             And(Is("distribution", _now), _now(a | s) >= floor),
-            Have(
-                Eq(Sum(_next(a | s) * _scores, a), _soft_best),
-                (Eq(Q[_now](s, choice(k + 1, s)), Max(_scores, a)),),
-            ),
+            Eq(Sum(_next(a | s) * _scores, a), _soft_best),
             Have(
                 V[_next](s) >= V[_now](s),
                 (
@@ -182,5 +179,5 @@ topic.theorem(
         ],
     ),
     note="Values never fall, some step changes none, and from then on no ε-soft policy is better. "
-    "At ε = 0 that is every policy. π_k favours the action c_k(s), the first of any that tie.",
+    "At ε = 0 that is every policy. π_k favours the action c_k(s), and any rule may break ties.",
 )

@@ -225,7 +225,8 @@ topic.theorem(
     ),
     Origin.IMPLICIT,
     note="The data are independent episodes of any length H. "
-    "N(s, a) grows without bound exactly if some step m can visit the pair.",
+    "N(s, a) grows without bound exactly if some step m can visit the pair. "
+    "Data from one endless path, or from a policy that changes, are not covered.",
 )
 
 

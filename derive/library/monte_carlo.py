@@ -136,7 +136,8 @@ topic.theorem(
         Estimates(G(t), visit, t, V[pi](this_state)),
         given=[reachable, Sum(Pr[pi](Eq(state(k), this_state)), (k, 0, t)) <= c],
     ),
-    note="The mean number of visits is at most c. The mean length of an episode is such a bound.",
+    note="The mean number of visits is at most c. The mean length of an episode is such a bound. "
+    "Returns are discounted: γ = 1 is not covered.",
 )
 
 stay = Family("stay", kind="discount", latex="p")

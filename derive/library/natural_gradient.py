@@ -351,10 +351,14 @@ topic.pitfall(
     "pitfall-fisher-inverse",
     "The Fisher matrix has an inverse",
     section("2.2"),
-    Claim(Eq(critics.fisher @ PseudoInverse(critics.fisher), Identity(Parameters))),
+    Claim(
+        Eq(critics.fisher @ PseudoInverse(critics.fisher), Identity(Parameters)),
+        given=[F(i, i) > 0],
+    ),
     Origin.MISSING_HYPOTHESIS,
     why="If F had an inverse, F·F⁺ would be I. But F is singular whenever some change of θ leaves "
-    "the policy alone, as adding a constant to softmax logits does.",
+    "the policy alone, as adding a constant to softmax logits does, even though each "
+    "parameter moves the policy by itself.",
     repair="Use the pseudo-inverse.",
     repaired_by=("npg-step-singular",),
 )
@@ -440,7 +444,7 @@ topic.theorem(
         ],
     ),
     Origin.REPAIRED,
-    note="Here g and F are the policy's own, weighted by one visitation.",
+    note="Here g and F are the policy's own, weighted by one visitation, the discounted one.",
 )
 
 _a2 = Index("a''", Actions)

@@ -70,7 +70,8 @@ topic.theorem(
         given=[coverage],
     ),
     note="The episode has n more steps, for any n. One that has ended by then has V^π = 0 at its "
-    "last state, so the n-step return is its whole return.",
+    "last state, so the n-step return is its whole return. Episodes with no bound on their length "
+    "are covered only cut off at n steps, with V^π for the rest.",
 )
 topic.pitfall(
     "pitfall-off-policy-td-variance",
@@ -94,7 +95,8 @@ topic.theorem(
         given=[coverage],
     ),
     Origin.REPAIRED,
-    note="The episode has n more steps. The two are equal at its last step.",
+    note="The episode has n more steps, for any n. The two are equal at its last step. Episodes "
+    "with no bound on their length are covered only cut off at n steps, with V^π for the rest.",
 )
 topic.theorem(
     "doubly-robust",

@@ -31,6 +31,7 @@ from ..symbols import (
     E,
     P,
     Pr,
+    States,
     a,
     action,
     b,
@@ -326,15 +327,24 @@ topic.theorem(
 )
 
 _mean_kl = Mean(KL(pi(a | s), pi_new(a | s), a), (s, d[pi](s)))
+_any_mean_kl = Mean(
+    KL(pi(a | s), pi_new(a | s), a),
+    (s, Family("weight", States, kind="distribution", latex="p")(s)),
+)
 
 topic.theorem(
     "mean-kl-relaxation",
     "The mean KL is a looser constraint than the largest",
     slide("Practical algorithm (TRPO)"),
     Claim(
-        And(_mean_kl <= KL_max[pi, pi_new], Implies(KL_max[pi, pi_new] <= delta, _mean_kl <= delta))
+        And(
+            _mean_kl <= KL_max[pi, pi_new],
+            Implies(KL_max[pi, pi_new] <= delta, _mean_kl <= delta),
+            _any_mean_kl <= KL_max[pi, pi_new],
+        )
     ),
     Origin.IMPLICIT,
+    note="The last part is for any distribution p over the states.",
 )
 
 _ratio, _advantage = Family("ratio", latex="w"), Family("advantage", latex="A")
