@@ -6,7 +6,6 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 
 class _OptionalCache(FunctionCache):
@@ -25,9 +24,15 @@ class _QuickCache(_OptionalCache):
     """Loads machine code without first importing all that Numba needs to compile."""
 
     def load_overload(self, *arguments: Any) -> Any:
-        rtsys.initialize(arguments[1])
-        with suppress(OSError):
+        try:
+            from numba.core.runtime import rtsys
+
+            rtsys.initialize(arguments[1])
             return self._load_overload(*arguments)
+        except OSError:
+            return None
+        except (ImportError, AttributeError, TypeError):  # The shortcut is private to Numba.
+            return super().load_overload(*arguments)
 
 
 def compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:

@@ -56,6 +56,8 @@ def _solve(objective: cp.Objective, constraints: list[cp.Constraint]) -> None:
         problem.solve(solver=cp.SCIPY, scipy_options={"method": "highs", **tolerances})
     except cp.SolverError as error:
         raise ModelError(f"the linear program could not be solved: {error}") from None
+    if problem.status == cp.OPTIMAL_INACCURATE:  # cvxpy's name for HiGHS stopping early
+        raise ModelError("the linear program could not be solved: the solver reached its limit")
     if problem.status != cp.OPTIMAL:
         raise ModelError(
             f"the linear program is {problem.status}: at γ = 1 every state must be able to end "

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rlproof.jobs import Job
 
 _PROPERTY = "rlproof"
+_RUNS_NO_TEST = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "cacheshow")
 
 
 class StepsPlugin:
@@ -89,7 +90,9 @@ class StepsPlugin:
             self.verdicts.update(str(v) for name, v in report.user_properties if name == _PROPERTY)
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        listing = session.config.getoption("collectonly") or hasattr(session.config, "workerinput")
+        listing = hasattr(session.config, "workerinput") or any(
+            session.config.getoption(name, False) for name in _RUNS_NO_TEST
+        )
         passing = exitstatus == pytest.ExitCode.OK and not listing
         if passing and not self.verdicts.keys() & {"proved", "tested", "refuted"}:
             self.nothing_checked = True

@@ -7,7 +7,16 @@ import gymnasium
 
 from .checks import ModelError
 
-_REWRITING_WRAPPERS = (gymnasium.RewardWrapper, gymnasium.ActionWrapper)
+# The named ones change rewards or steps too, but are plain wrappers. Older releases lack some.
+_REWRITING_WRAPPERS = (
+    gymnasium.RewardWrapper,
+    gymnasium.ActionWrapper,
+    *(
+        getattr(gymnasium.wrappers, name)
+        for name in ("NormalizeReward", "RepeatAction", "MaxAndSkipObservation")
+        if hasattr(gymnasium.wrappers, name)
+    ),
+)
 
 
 def read_environment(env_or_id: Any, **options: Any) -> tuple[Any, Any]:

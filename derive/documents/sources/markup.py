@@ -57,9 +57,9 @@ def _without_code(text: str) -> str:
     """The text with code blocks and quotation marks blanked, and every offset unchanged."""
     # Slide decks use a bare ~~~ as a pause. A fence of tildes with no language and with
     # mathematics next to it is read as one.
-    pauses = re.search(r"\$\s*\n~~~ *\n|\n~~~ *\n\s*\$", text) and not re.search(r"~~~ *\w", text)
-    if pauses:
-        text = re.sub(r"(?m)^~~~ *$", lambda match: " " * len(match[0]), text)
+    if re.search(r"\$\s*\n~~~ *\n|\n~~~ *\n\s*\$", text):
+        tildes = r"(?ms)^~~~ *$|(?P<code>^~~~ *\w.*?^~~~ *$)"
+        text = re.sub(tildes, lambda match: match["code"] or " " * len(match[0]), text)
     lines = text.split("\n")
     for block in _block_parser().parse(text):
         prose = block.type == "fence" and re.match(r"math|\{(math|note|admon|prf:)", block.info)
@@ -103,6 +103,8 @@ def markdown(source: Source, contents: Contents, macros: Macros) -> None:
             contents.words(PARAGRAPH)
         elif kind == "definition":
             _formula(source, match.span(kind), macros)
+        elif kind == "inline" and r"\displaystyle" in match[kind] and not _within_a_line(match):
+            contents.add(Display(_formula(source, match.span(kind), macros)))
         elif kind in ("inline", "parentheses", "role") or (
             kind == "dollars" and doubled and _within_a_line(match)
         ):
@@ -131,7 +133,7 @@ def notebook(source: Source, contents: Contents, macros: Macros) -> None:
             warnings.simplefilter("ignore")
             cells = nbformat.convert(nbformat.reader.reads(source.text), 4).cells
         texts = [(cell.cell_type, "".join(cell.source)) for cell in cells]
-    except (ValueError, AttributeError, TypeError, nbformat.ValidationError) as error:
+    except (ValueError, AttributeError, LookupError, TypeError, nbformat.ValidationError) as error:
         raise DocumentError(f"{source.file} is not a Jupyter notebook: {error}") from error
     for number, (kind, text) in enumerate(texts, 1):
         if kind == "markdown":
