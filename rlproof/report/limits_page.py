@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from derive.prover import BUDGET
-from derive.prover.hints import WORK_PER_HINT
+from derive.limits import BUDGET, WORK_PER_HINT
 from rlproof.packages import HOME
 
 FILES = {
