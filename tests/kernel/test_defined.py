@@ -46,7 +46,7 @@ x, y, c = Family("x"), Family("y"), Family("c")
 f, g, u = Family("f", States), Family("g", States), Family("u", TIME)
 M, n = Family("M", States, States), Family("n", values=TIME)
 mass = Family("mass", kind="nonnegative")
-KL = RelativeEntropy(1, mass)  # +∞ where the mass is 0.
+kl = RelativeEntropy(1, mass)  # +∞ where the mass is 0.
 FINITE = Implies(lift(1) > 0, mass > 0)
 TOP = Sup(x, x)
 ratio = define("ratio", "", [], [x], 1 / x)
@@ -118,14 +118,14 @@ def test_a_body_is_defined_on_the_paths_that_the_policy_allows(acted):
 @pytest.mark.parametrize(
     "statement",
     [
-        KL >= 0,
-        KL <= 2 * KL,
-        x - y * KL / 2 <= sqrt(KL),
+        kl >= 0,
+        kl <= 2 * kl,
+        x - y * kl / 2 <= sqrt(kl),
         divergence(mass) >= 0,
-        ForAll(x, Implies(KL <= x, KL <= 2 * KL)),
-        Exists(s, f(s) <= KL),
-        ~(KL <= x),
-        ~(KL <= RelativeEntropy(y, y)),
+        ForAll(x, Implies(kl <= x, kl <= 2 * kl)),
+        Exists(s, f(s) <= kl),
+        ~(kl <= x),
+        ~(kl <= RelativeEntropy(y, y)),
     ],
 )
 def test_a_bound_may_be_infinite(statement):
@@ -136,17 +136,17 @@ def test_a_bound_may_be_infinite(statement):
 @pytest.mark.parametrize(
     "statement",
     [
-        Eq(KL, x),
-        KL > 0,
-        KL - KL <= 0,
-        divergence(mass) - KL <= 0,
-        1 / KL >= 0,
-        exp(-KL) >= 0,
-        Exists(c, KL <= c),
-        ~ForAll(c, c <= KL),
-        ~(KL + 1 <= KL),
-        Implies(2 * KL <= KL, x <= 0),
-        Indicator(KL + 1 <= KL) <= 0,
+        Eq(kl, x),
+        kl > 0,
+        kl - kl <= 0,
+        divergence(mass) - kl <= 0,
+        1 / kl >= 0,
+        exp(-kl) >= 0,
+        Exists(c, kl <= c),
+        ~ForAll(c, c <= kl),
+        ~(kl + 1 <= kl),
+        Implies(2 * kl <= kl, x <= 0),
+        Indicator(kl + 1 <= kl) <= 0,
     ],
 )
 def test_elsewhere_a_relative_entropy_must_be_finite(statement):
@@ -175,10 +175,10 @@ def test_only_a_tame_supremum_over_distributions_exists_unasked(term, bounded):
 @pytest.mark.parametrize(
     "claim",
     [
-        Claim(Exists(c, KL <= c), by=[Witness({c: KL})]),
-        Claim(~(KL + 1 <= KL)),
-        Claim(Implies(2 * KL <= KL, KL <= 0)),
-        Claim(mass > 0, given=[KL + 1 <= KL]),
+        Claim(Exists(c, kl <= c), by=[Witness({c: kl})]),
+        Claim(~(kl + 1 <= kl)),
+        Claim(Implies(2 * kl <= kl, kl <= 0)),
+        Claim(mass > 0, given=[kl + 1 <= kl]),
         Claim(TOP < TOP + 1),
         Claim(Eq(TOP, TOP)),
         Claim(Exists(c, TOP <= c), by=[Witness({c: TOP})]),
@@ -191,10 +191,10 @@ def test_what_holds_only_of_a_stand_in_value_is_not_proved(claim):
 
 def test_a_hypothesis_may_bound_a_relative_entropy_but_not_by_another():
     def certificate(bound):
-        return Step("conjunct", (Step("assume", (And(x > 0, KL <= bound),)), 0))
+        return Step("conjunct", (Step("assume", (And(x > 0, kl <= bound),)), 0))
 
-    for bound in (y, KL - 1):
-        claim = Claim(x > 0, given=[And(x > 0, KL <= bound)])
+    for bound in (y, kl - 1):
+        claim = Claim(x > 0, given=[And(x > 0, kl <= bound)])
         proof = Step("conjoin", (certificate(bound),))
         if bound is y:
             assert check(claim, proof) == frozenset()
