@@ -138,7 +138,10 @@ class Nudged(Family):
 
     def __call__(self, compiler: Compiler, args: Sequence[Any]) -> Node:
         direction = product(delta(index(a), arg) for a, arg in zip(self.axes, args, strict=True))
-        return nudge(self.base(compiler, args), direction, self.probe)
+        entry = self.base(compiler, args)
+        if isinstance(entry, Time):
+            raise Unsupported("a derivative at a table of times cannot be evaluated")
+        return nudge(entry, direction, self.probe)
 
 
 def nudged(point: Value, probe: str, overs: Sequence[str]) -> tuple[Value, tuple[Axis, ...]]:

@@ -23,6 +23,7 @@ from derive.documents.meaning.features import (
     hides_discount,
     ingredients,
     is_standard,
+    policies_in,
     restricts_policy,
     shares_quantities,
     singles_out_policy,
@@ -236,7 +237,8 @@ class _Judge:
                 if unsettled and all(isinstance(side, Node) for side in sides):
                     cited = [*cited, Relation(sides, (earlier.sign,))]  # type: ignore[arg-type]
         for relation in cited[-2 * limits.HYPOTHESES :]:
-            if self._trial(link, [*assumed, relation]).holding:
+            saved = self._trial(link, [*assumed, relation]).holding
+            if any(not self._is_empty(reading.claim) for reading in saved):
                 return Doubt(
                     f"it holds if {relation}, which the text mentions", f"assume {relation}"
                 )
@@ -314,7 +316,8 @@ def _clash(reading: Reading, needs: dict[str, tuple[set[str], int]]) -> str:
 
 
 def _caveats(link: Link, reading: Reading) -> list[Doubt]:
-    parts = ingredients(reading.claim) - ({"policy"} if restricts_policy(reading) else set())
+    settled = restricts_policy(reading) or (link.any_policy and len(policies_in(reading)) == 1)
+    parts = ingredients(reading.claim) - ({"policy"} if settled else set())
     found = [
         Doubt(caveat.says + f' ("{caveat.word}")' * bool(caveat.word))
         for caveat in link.caveats

@@ -164,3 +164,22 @@ def test_a_document_can_be_sent_to_a_worker(quick):
     document = read_document(rf"Let $u = \gamma$. $$ \frac{{u}} $$ $$u \le 1$$ $${TRUE} = ($$")
     copy = pickle.loads(pickle.dumps(document))
     assert list(check_document(copy, quick)) == list(check_document(document, quick))
+
+
+def test_a_formula_in_display_style_on_a_line_of_its_own_is_a_step(tmp_path):
+    page = tmp_path / "slides.md"
+    page.write_text(
+        "~~~~\nSo $\\displaystyle 1 = 2$ is inline.\n\n~~~\n"
+        "$\\displaystyle 2 \\gamma = \\gamma + \\gamma$\n~~~python\n$$1=3$$\n~~~\n",
+        encoding="utf-8",
+    )
+    assert [(step.line, step.verdict) for step in rlproof.check(page)] == [(5, "proved")]
+
+
+def test_parentheses_may_be_redefined_as_brackets(tmp_path):
+    page = tmp_path / "paper.tex"
+    page.write_text(
+        r"\renewcommand{\(}{\left(}\renewcommand{\)}{\right)} \[ 2\(1+\gamma\) = 2+2\gamma \]",
+        encoding="utf-8",
+    )
+    assert rlproof.check(page).verdict == "proved"

@@ -15,6 +15,8 @@ from .letters import among
 from .readings import Reading, relation_of
 from .scope import Setting
 
+_VALUED = {"reward", "V", "Q", "A", "J"}
+
 
 def is_standard(reading: Reading) -> bool:
     """Whether every symbol has a meaning that it would keep in any other step."""
@@ -65,8 +67,15 @@ def singles_out_policy(reading: Reading) -> bool:
     measured = {"abs", "KL", "TV", "log", "div", "max"} & (parts[0] | parts[1])
     if relation.op != "eq" and len(sides[0] | sides[1]) > 1 and not measured:
         return True
-    best = [bool({"max", "argmax", "sup", "V*", "Q*"} & found) for found in parts]
+    best = [
+        bool({"V*", "Q*"} & found or ({"max", "argmax", "sup"} & found and _VALUED & found))
+        for found in parts
+    ]
     return bool(sides[0] - sides[1] and best[1]) or bool(sides[1] - sides[0] and best[0])
+
+
+def policies_in(reading: Reading) -> set[Variable]:
+    return {v for v in reading.claim.statement.free if _role(v) == "policy"}
 
 
 def _role(variable: Variable) -> str:

@@ -25,7 +25,9 @@ _WHOLE = ("start", "policy", "parameter", "path")  # Arguments that are not indi
 
 def meant(fit: Fit, scope: Scope) -> Array:
     """The value of a use. Arguments that are left out become the indices of a vector."""
-    if fit.meaning.doubt and not (fit.meaning.name == "value to go" and _has_horizon(scope)):
+    settled = fit.meaning.name == "value to go" and _has_horizon(scope)
+    settled |= fit.meaning.name == "largest reward" and fit.use.symbol not in scope.setting.symbols
+    if fit.meaning.doubt and not settled:
         scope.attempt.doubt(fit.meaning.doubt, f"let {fit.use} = …")
     wanted = [(kind, node) for kind, node in fit.arguments if kind not in _WHOLE]
     given = [indices.index(node, scope, kind) for kind, node in wanted if node]

@@ -129,7 +129,8 @@ class Macros:
         return None
 
     def define(self, name: str, macro: Macro) -> None:
-        if name not in _KEPT:
+        bracket = name[1:] in tuple("()[]") and re.match(r"\\(left|right|big)", joined(macro.body))
+        if bracket or name not in _KEPT:
             self.table[name] = macro
 
 

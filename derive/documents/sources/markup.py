@@ -58,7 +58,7 @@ def _without_code(text: str) -> str:
     # Slide decks use a bare ~~~ as a pause. A fence of tildes with no language and with
     # mathematics next to it is read as one.
     if re.search(r"\$\s*\n~~~ *\n|\n~~~ *\n\s*\$", text):
-        tildes = r"(?ms)^~~~ *$|(?P<code>^~~~ *\w.*?^~~~ *$)"
+        tildes = r"(?ms)^~~~[~ ]*$|(?P<code>^~~~+ *\w.*?^~~~+ *$)"
         text = re.sub(tildes, lambda match: match["code"] or " " * len(match[0]), text)
     lines = text.split("\n")
     for block in _block_parser().parse(text):
