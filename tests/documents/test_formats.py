@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import rlproof
 from derive.documents.errors import DocumentError
 from rlproof.documents import check_document, read_document
 
