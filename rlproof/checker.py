@@ -17,6 +17,7 @@ from derive.printing import latex, text, visible
 from derive.prover import Passage, Proof, Prover
 from numeric.search import BUDGET, Counterexample, Evidence, examine, screen
 from rlproof.errors import InternalError
+from rlproof.garbage import seldom_collected
 from rlproof.results import Step, Verdict
 from rlproof.tables import difference, plain
 
@@ -95,7 +96,8 @@ class Checker:
             answer = self._answers.pop(key)
         else:
             self.searches += 1
-            answer = search()
+            with seldom_collected():
+                answer = search()
         self._answers[key] = answer
         if len(self._answers) > _REMEMBERED:
             del self._answers[next(iter(self._answers))]

@@ -8,7 +8,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from derive.library import Entry
+from derive.library import ENTRIES, Entry
 from rlproof import catalogue
 from rlproof.checker import Checker
 from rlproof.claim_files import Stated
@@ -119,3 +119,9 @@ class Reading:
             raise
         except Exception as error:
             raise InternalError.at(str(self.target.source), error) from error
+
+
+def kin(job: Job) -> object:
+    """The same for jobs that share most of their lemmas, and so belong in one process."""
+    entry = ENTRIES.get(job) if isinstance(job, str) else None
+    return entry.topic if entry else id(job)

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -101,7 +102,8 @@ def execute(
                 progress.advance()
     else:
         run = uuid.uuid4()
-        tasks = [_Remote(job, run, checker.seed, checker.derivations) for job in planned.jobs]
+        batches = [tuple(batch) for _, batch in groupby(planned.jobs, jobs.kin)]
+        tasks = [_Remote(batch, run, checker.seed, checker.derivations) for batch in batches]
         for position, done in workers.finished(tasks, count, scheduler):
             steps[position] = done
             progress.advance(len(done))
@@ -111,13 +113,14 @@ def execute(
 
 @dataclass(frozen=True)
 class _Remote:
-    job: Job
+    batch: tuple[Job, ...]
     run: uuid.UUID
     seed: int
     derivations: bool
 
     def __call__(self) -> list[Step]:
-        return list(jobs.run(self.job, _checker(self.run, self.seed, self.derivations)))
+        checker = _checker(self.run, self.seed, self.derivations)
+        return [step for job in self.batch for step in jobs.run(job, checker)]
 
 
 @lru_cache(maxsize=2)

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from rlproof.errors import InputError, InternalError
+from rlproof.garbage import seldom_collected
 
 T = TypeVar("T")
 MOST_JOBS = 8  # By default. Each process proves the lemmas that it needs for itself.
@@ -66,7 +67,7 @@ def _start() -> None:
 
 
 def _work(position: int, task: bytes) -> tuple[int, bytes]:
-    with _ONE_AT_A_TIME:
+    with _ONE_AT_A_TIME, seldom_collected():
         try:
             value: Any = pickle.loads(task)()
         except (InputError, InternalError) as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import sys
@@ -16,6 +17,7 @@ from rlproof.cli.explain import explain
 from rlproof.cli.faults import GuardedGroup
 from rlproof.cli.listing import listing
 from rlproof.cli.terminal import show
+from rlproof.garbage import seldom_collected
 
 _EXAMPLES = """\b
 Examples:
@@ -64,8 +66,9 @@ for _name in ("report", "solve", "train"):
 
 
 def main() -> None:
-    gc.set_threshold(50_000, 20, 100)  # Imports and searches make many objects and few cycles.
+    atexit.register(gc.freeze)  # A last collection of all the terms would take a second.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Not every encoding has γ or Σ.
-    app(prog_name="rlproof")
+    with seldom_collected():
+        app(prog_name="rlproof")
