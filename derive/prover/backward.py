@@ -58,6 +58,12 @@ def applications(context: Context, goal: Term) -> Iterator[Application]:
                 yield Application(fact, factor, [x for y, x in pairs if y in conditions(clause)])
 
 
+def _lone_atoms(poly: Poly) -> list[Atom]:
+    """The monomials that are one atom under no sum, those with the least weight first."""
+    blocks = (m[0] for m in sorted(poly, key=poly.__getitem__) if len(m) == 1)
+    return [block[0] for block in blocks if len(block) == 1 and not summed(block)]
+
+
 @cache
 def _unknown(clause: Clause) -> Term | None:
     """The side of a relation that is one entry of a family which no other atom fixes."""
@@ -70,7 +76,7 @@ def _unknown(clause: Clause) -> Term | None:
 def _instances(
     clause: Clause, atom: Atom, poly: Poly, variables: frozenset[Variable]
 ) -> Iterator[Clause]:
-    alone = [m[0][0] for m in clause.poly if len(m) == 1 == len(m[0])]
+    alone = _lone_atoms(clause.poly)
     for own in (x for x in alone if x[0] in triggers(clause) and kind_of(x[0]) == kind_of(atom[0])):
         try:
             if (match := Match(clause.families).heads(own[0], atom[0])) is not None:
