@@ -36,8 +36,7 @@ def applications(context: Context, goal: Term) -> Iterator[Application]:
     """Lemmas that fit as they stand come first. Of the others, one for each atom is enough."""
     poly = normal(difference(goal))[0]
     known = vocabulary([goal, *(clause.literal for clause in context.known)])
-    blocks = [m[0] for m in sorted(poly, key=poly.__getitem__) if len(m) == 1 == len(m[0])]
-    atoms = [block[0] for block in blocks if not summed(block)]
+    atoms = _lone_atoms(poly)
     candidates = [
         (clause, atom)
         for atom in atoms

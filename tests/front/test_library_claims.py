@@ -9,9 +9,10 @@ from rlproof.testing.claims import shared_checker
 
 
 @pytest.mark.parametrize("id", ENTRIES)
-def test_claim(id):
+def test_claim(id, caplog):
     (step,) = rlproof.check(id, checker=shared_checker(0))
     shown = step_text(step)
+    assert "a fault in rlproof" not in caplog.text
     assert step.verdict == ENTRIES[id].expected, shown
     assert all(theorem in shown for theorem in step.assumes)
     if step.verdict == "proved":
