@@ -44,11 +44,11 @@ def varies(atom: Atom, times: set[Index]) -> bool:
 
 
 def is_fixed_power(atom: Atom, times: set[Index]) -> bool:
-    """Whether an atom is an entry of the powers of a matrix that does not vary with the times."""
+    """Whether an atom is an entry of one matrix's powers, whose exponent grows linearly in time."""
     term = term_of(atom)
-    return term.op == "matrix_power" and all(
-        term_of(t).data not in term.args[0].free for t in times
-    )
+    if term.op != "matrix_power" or any(term_of(t).data in term.args[0].free for t in times):
+        return False
+    return all(w > 0 and times.isdisjoint(inside(x)) for x, w in form((atom[1][0], 1))[1].items())
 
 
 def convergence(step: Index, body: Poly, in_use: list[Index]) -> list[Term]:
@@ -67,7 +67,7 @@ def convergence(step: Index, body: Poly, in_use: list[Index]) -> list[Term]:
             )
             if exponent and running.isdisjoint(term.args[0].free):
                 ratios.setdefault(exponent, []).append(term.args[0])
-            elif is_fixed_power(atom, times) and min(form((atom[1][0], 1))[1].values()) > 0:
+            elif is_fixed_power(atom, times):
                 needs += conditions("distribution", term.args[0])
             elif term.op != "indicator" and not (term.sort == TIME and atom[1][0] in times):
                 bound = Variable("c", REAL).fresh(term.free)

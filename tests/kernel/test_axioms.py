@@ -61,6 +61,12 @@ def test_an_axiom_has_no_counterexample(name):
     assert evidence.cases > 0, evidence.reason
 
 
+@pytest.mark.parametrize("name", ["reciprocal", "sqrt", "log-exp", "exp-log", "log-product"])
+def test_an_axiom_about_a_partial_operator_stays_inside_its_domain(name):
+    for first, second in product((-2, 0, 3), repeat=2):
+        assert evaluate(AXIOMS[name], {"x": first, "y": second}, exact=False) is True
+
+
 @pytest.mark.parametrize("first", range(4))
 def test_induction_has_a_false_premise_wherever_its_conclusion_fails(first):
     premises, conclusion = AXIOMS["induction"].where({axioms.holds: Lambda(t, t < first)}).args
@@ -81,7 +87,7 @@ def test_banachs_premise_holds_of_an_affine_map_only_from_its_slope_on(slope, of
 
 IDENTITIES = [
     (x - y) ** 3 / (2 * x * y**2),
-    1 / (x / (3 * y + 3)) + y**-2,
+    1 / (x / (3 * y + 3)) + y**-2 + 1 / x**-3,
     abs(2 * y - 4 * x) + abs(lift(-3)) - x**HALF,
     exp(2 * x - y + 1) * log(lift(1) + 0 * x) + exp(x - 3 * y),
     (2 * x * y) ** (2 * n + 1) + (x + y) ** (n + m) + y ** (n - m),

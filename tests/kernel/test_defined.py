@@ -48,7 +48,7 @@ M, n = Family("M", States, States), Family("n", values=TIME)
 mass = Family("mass", kind="nonnegative")
 kl = RelativeEntropy(1, mass)  # +∞ where the mass is 0.
 FINITE = Implies(lift(1) > 0, mass > 0)
-TOP = Sup(x, x)
+top = Sup(x, x)
 ratio = define("ratio", "", [], [x], 1 / x)
 divergence = define("divergence", "", [], [x], RelativeEntropy(1, x))
 
@@ -165,7 +165,7 @@ def test_elsewhere_a_relative_entropy_must_be_finite(statement):
         (Sup(x * pi(s, a), (pi, x)), False),
         (Sup(f(s), f), False),
         (Sup(u(0), u), False),
-        (TOP, False),
+        (top, False),
     ],
 )
 def test_only_a_tame_supremum_over_distributions_exists_unasked(term, bounded):
@@ -179,9 +179,9 @@ def test_only_a_tame_supremum_over_distributions_exists_unasked(term, bounded):
         Claim(~(kl + 1 <= kl)),
         Claim(Implies(2 * kl <= kl, kl <= 0)),
         Claim(mass > 0, given=[kl + 1 <= kl]),
-        Claim(TOP < TOP + 1),
-        Claim(Eq(TOP, TOP)),
-        Claim(Exists(c, TOP <= c), by=[Witness({c: TOP})]),
+        Claim(top + 1 > top),
+        Claim(Eq(top, top)),
+        Claim(Exists(c, top <= c), by=[Witness({c: top})]),
         Claim(False, given=[False]),
     ],
 )

@@ -20,6 +20,7 @@ from derive.notation import (
     Inf,
     Is,
     Lambda,
+    MatrixPower,
     Ne,
     Or,
     Smooth,
@@ -216,6 +217,17 @@ def test_a_free_index_does_not_capture_the_one_that_opens_a_sum(tag):
     spare = var(Variable("%", States, tag=tag))
     step = by("shift", Lambda(t, Sum(g(s) ** t, s) + 0 * g(spare)), ZERO)
     assert conclude(step).hypotheses == {key(ForAll(s, g(s) > -1)), key(ForAll(s, g(s) < 1))}
+
+
+def test_a_series_of_matrix_powers_is_smooth_only_if_the_exponent_grows_linearly():
+    def smooth(exponent):
+        matrix = Family("M", States, States, smooth_in=x)
+        return by("smooth", Lambda(x, Sum(y**t * MatrixPower(matrix, exponent)(s, s1), (t, 0, oo))))
+
+    assert key(y < 1) in conclude(smooth(2 * t + k)).hypotheses
+    for exponent in (m(t), t - k):
+        with pytest.raises(KernelError, match="term by term"):
+            conclude(smooth(exponent))
 
 
 def test_a_certificate_proves_the_claim_from_its_hypotheses_only():
