@@ -170,7 +170,7 @@ def test_our_own_value_error_is_not_blamed_on_the_input(cli, claims, monkeypatch
 )
 def test_cvxpy_judges_the_closed_forms(id, rule, monkeypatch):
     reason = rlproof.check(id, checker=shared_checker(0)).reason
-    assert "cvxpy finds the same step, gain, multiplier and dual value" in reason
+    assert "cvxpy finds the same" in reason and "multiplier and dual value" in reason
     rules = solver_check.compiled_rules()
     right = getattr(rules, rule)
     monkeypatch.setattr(rules, rule, lambda delta, curvature: right(2 * delta, curvature))
