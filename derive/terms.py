@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
-from weakref import WeakValueDictionary
 
 from .signature import Signature, sort_of
 from .sorts import (
@@ -39,7 +38,7 @@ else:
     from sympy import Expr
     from sympy.logic.boolalg import Boolean
 
-_TERMS: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_TERMS: dict[tuple[Any, ...], Term] = {}
 _DEFINITIONS: dict[tuple[Any, ...], Definition] = {}
 
 
@@ -71,7 +70,9 @@ class Term(Expr):
         term = _TERMS.get(key)
         if term is None:
             sort = sort_of(op, args, data)
-            free = frozenset().union(*(arg.free for arg in args))
+            free = args[0].free if args else frozenset()
+            for arg in args[1:]:
+                free = free if arg.free <= free else free | arg.free
             term = Expr.__new__(Statement if sort == PROP else Term, *args)
             term.op, term.args, term.data, term.sort = op, args, data, sort
             term.free = free | {data} if op == "var" else free - set(data) if op == "lam" else free

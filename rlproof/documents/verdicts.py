@@ -318,6 +318,7 @@ def _clash(reading: Reading, needs: dict[str, tuple[set[str], int]]) -> str:
 def _caveats(link: Link, reading: Reading) -> list[Doubt]:
     settled = restricts_policy(reading) or (link.any_policy and len(policies_in(reading)) == 1)
     parts = ingredients(reading.claim) - ({"policy"} if settled else set())
+    parts |= {"discount"} if r"\gamma" in link.setting.letters else set()
     found = [
         Doubt(caveat.says + f' ("{caveat.word}")' * bool(caveat.word))
         for caveat in link.caveats
