@@ -163,6 +163,8 @@ def probability(symbol: Symbol, group: Group, scope: Scope) -> Array:
             or kinds[0] not in ("state", "action")
         ):
             raise Unreadable(f"the probability of {event} is not understood")
+        if (SORTS[kinds[0]], when) in scope.entries:
+            scope.attempt.doubt(f"{event.sides[0]} is both summed over and the random variable")
         wanted.append((SORTS[kinds[0]], when, indices.index(event.sides[1], scope, kinds[0])))
         scope = scope.bind(f"#{len(scope.names)}", wanted[-1][2])
     if symbol.accent:
