@@ -26,7 +26,9 @@ from time import perf_counter, process_time
 import numpy as np
 import planning_models as models
 import planning_peers as peers
+import scipy.sparse as sp
 from planning_peers import TOL
+from scipy.sparse.linalg import spsolve
 
 import algos
 from numeric import MDP
@@ -122,9 +124,16 @@ def plain(function, *arguments):
 
 def optimum(P, R, gamma):
     values = algos.solve(MDP(P, R, gamma), 1e-11).values.astype(np.longdouble)
-    q = R + gamma * (P.reshape(R.size, -1).astype(np.longdouble) @ values).reshape(R.shape)
-    assert np.abs(q.max(axis=1) - values).max() / (1 - gamma) <= 1e-7
-    return values
+    rows = P.reshape(R.size, -1)
+    for _ in range(3):
+        q = R + gamma * (rows.astype(np.longdouble) @ values).reshape(R.shape)
+        residual = q.max(axis=1) - values
+        if np.abs(residual).max() / (1 - gamma) <= 1e-7:
+            return values
+        # Large values in doubles are too coarse for that residual, so refine them.
+        chain = sp.csr_array(rows)[np.arange(len(R)) * R.shape[1] + q.argmax(axis=1)]
+        values += spsolve(sp.eye_array(len(R)).tocsr() - gamma * chain, residual.astype(float))
+    raise AssertionError("V* could not be certified")
 
 
 def header(*names):
