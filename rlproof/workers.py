@@ -6,6 +6,7 @@ import os
 import pickle
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack, contextmanager
@@ -81,6 +82,9 @@ def _backend(scheduler: str | None) -> Iterator[None]:
 
     with ExitStack() as stack:
         if scheduler is None:
+            # joblib replaces a worker that has grown by 300 MB, between tasks. No work is lost.
+            stack.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
             stack.enter_context(parallel_config(backend="loky", inner_max_num_threads=1))
         else:
             client = stack.enter_context(_connected(scheduler))
