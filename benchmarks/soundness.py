@@ -2,7 +2,7 @@
 
 The evaluator tries each claim on 64 cases. If it confirms a counterexample exactly, the prover is
 asked for a proof, which would be a false one. A statement that is true by construction must not
-be refuted. The exit status is 1 if either happens.
+be refuted. The exit status is 1 if either happens, or an exception.
 
 Usage: python benchmarks/soundness.py [--statements N] [--core N] [--mutants N] [--jobs N]
 """
@@ -10,6 +10,7 @@ Usage: python benchmarks/soundness.py [--statements N] [--core N] [--mutants N] 
 import argparse
 import gc
 import sys
+import traceback
 from collections import Counter
 from pathlib import Path
 
@@ -21,13 +22,22 @@ from tests.soundness import trials
 from tests.soundness.statements import KINDS
 
 OUTCOMES = (trials.FALSE, trials.STANDS, trials.UNTESTED)
-FAULTS = (trials.FALSE_PROOF, trials.FALSE_REFUTATION)
-BATCH = 500
+CRASH = "exception"
+FAULTS = (trials.FALSE_PROOF, trials.FALSE_REFUTATION, CRASH)
+BATCH = 100
+
+
+def attempt(trial, kind, number):
+    try:
+        return trial(kind, number)
+    except Exception as error:
+        print(kind, number, *traceback.format_exception(error, limit=-2), file=sys.stderr)
+        return CRASH
 
 
 def batch(trial, kind, numbers):
     gc.set_threshold(50_000, 20, 100)
-    return [(number, trial(kind, number)) for number in numbers]
+    return [(number, attempt(trial, kind, number)) for number in numbers]
 
 
 def main() -> int:

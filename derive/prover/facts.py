@@ -344,9 +344,11 @@ class Facts:
                 )
         return found
 
-    def _looks_signed(self, number: int) -> bool:
+    def _looks_signed(self, number: int, depth: int = 6) -> bool:
         """Whether an atom is built only from parts that may well be positive."""
         term = opened_head(number)[0]
+        if not depth:
+            return False
         if term.op == "var":
             stated = (c.literal for c in self.context.known if c.literal.op in ("le", "lt"))
             return any(literal.args[1].data == term.data for literal in stated)
@@ -359,7 +361,9 @@ class Facts:
             return False
         atoms = ([a for block in m for a in block] for m in values)
         odd = {a[0] for each in atoms for a in each if each.count(a) % 2}
-        return min(values.values(), default=0) > 0 and all(map(self._looks_signed, odd))
+        return min(values.values(), default=0) > 0 and all(
+            self._looks_signed(x, depth - 1) for x in odd
+        )
 
     def _stated_sign(self, atom: Atom) -> Instance | None:
         entries = [entry for entry in self.by_head.get(atom[0], ()) if entry.is_sign]
