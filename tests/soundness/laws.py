@@ -114,7 +114,7 @@ def order(new: Terms):
         lambda: new.ratio() ** new.time() <= 1,
         lambda: m ** new.time() >= 0,
         lambda: RelativeEntropy(m, q) >= m - q,
-        lambda: RelativeEntropy(m, new.nonnegative(0)) * p >= RelativeEntropy(m, m),
+        lambda: RelativeEntropy(m, other := new.nonnegative(0)) * p >= (m - other) * p,
         lambda: Implies(x <= y, m * x <= m * y),
         lambda: Implies(x < y, x / p < y / p),
         lambda: Implies(p <= q, 1 / q <= 1 / p),
