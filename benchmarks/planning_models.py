@@ -63,7 +63,6 @@ def maze(side=300, walls=0.25, slip=0.2, gamma=0.999, restart=False, seed=0):
     origin, direction = np.nonzero(moves > cells)
     target = moves[origin, direction]
     lengths = sp.csr_array((rng.uniform(1, 2, len(origin)), (origin, target)), (len(cells),) * 2)
-    lengths = lengths.tocsr()
     lengths.indices, lengths.indptr = safely_cast_index_arrays(lengths)
     tree = minimum_spanning_tree(lengths)
     shut = ((tree + tree.T)[origin, target] == 0) & (rng.random(len(origin)) < 2 * walls)

@@ -8,7 +8,6 @@ Usage: python benchmarks/soundness.py [--statements N] [--core N] [--mutants N] 
 """
 
 import argparse
-import gc
 import sys
 import traceback
 from collections import Counter
@@ -18,6 +17,7 @@ from joblib import Parallel, delayed
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from rlproof.garbage import seldom_collected
 from tests.soundness import trials
 from tests.soundness.statements import KINDS
 
@@ -36,8 +36,8 @@ def attempt(trial, kind, number):
 
 
 def batch(trial, kind, numbers):
-    gc.set_threshold(50_000, 20, 100)
-    return [(number, attempt(trial, kind, number)) for number in numbers]
+    with seldom_collected():
+        return [(number, attempt(trial, kind, number)) for number in numbers]
 
 
 def main() -> int:

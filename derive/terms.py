@@ -55,7 +55,7 @@ def _operator(op: str, swapped: bool = False) -> Callable[[Term, Any], Term]:
 class Term(Expr):
     """A node: an operator `op`, its `args`, and `data` such as a number or a variable."""
 
-    __slots__ = ("__weakref__", "args", "data", "free", "op", "sort")
+    __slots__ = ("args", "data", "free", "op", "sort")
     op: str
     data: Any
     args: tuple[Term, ...]

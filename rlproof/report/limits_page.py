@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from derive.limits import BUDGET, WORK_PER_HINT
 from rlproof.packages import HOME
 
 FILES = {
@@ -32,11 +31,6 @@ def blocks() -> Iterator[str]:
         "States, actions and parameters are finite sets, of any size. Continuous spaces are "
         "outside the\nlanguage: see [writing claims](writing-claims.md) and "
         "[notation](notation.md)."
-    )
-    yield "## The search for a proof"
-    yield (
-        f"A claim gets {BUDGET:,} steps of search, and {WORK_PER_HINT:,} more for each hint. Each "
-        "lemma has a budget\nof its own. A true claim that is not proved within it is `tested`."
     )
     for title, name in FILES.items():
         yield f"## {title}"
